@@ -1,0 +1,1 @@
+"""Sentence statistics, breakdowns and significance."""

@@ -1,0 +1,1 @@
+"""One recurrent encoder-decoder, of which every architecture is a setting."""

@@ -1,0 +1,1 @@
+"""Rare words: links, the dictionary, annotation schemes and restoration."""

@@ -1,0 +1,1 @@
+"""Beam search and forced scoring over one model or an ensemble."""

@@ -1,0 +1,1 @@
+"""Every setting, declared once with its default and description."""

@@ -1,0 +1,5 @@
+from nmt.settings.base import Section
+
+
+class SearchSettings(Section):
+    pass

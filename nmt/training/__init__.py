@@ -1,0 +1,1 @@
+"""Length buckets, the update and its capture, checkpoints and the loop."""

@@ -1,0 +1,1 @@
+"""The `nmt` command: stages on files, and the run that chains them."""

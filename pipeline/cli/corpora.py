@@ -1,0 +1,5 @@
+"""Commands that fetch and read corpora."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands that score translations and draw the report."""
+
+import typer
+
+app = typer.Typer()

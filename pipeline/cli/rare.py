@@ -1,0 +1,5 @@
+"""Commands that align, annotate and restore."""
+
+import typer
+
+app = typer.Typer()

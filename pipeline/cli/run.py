@@ -1,0 +1,5 @@
+"""Commands that concern a whole run."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands that tokenize, clean and count text."""
+
+import typer
+
+app = typer.Typer()

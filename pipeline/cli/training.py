@@ -1,0 +1,5 @@
+"""Commands that bucket text and train models."""
+
+import typer
+
+app = typer.Typer()
