@@ -1,0 +1,38 @@
+"""The two marks that record where spaces were, and how marked tokens become text again."""
+
+from collections.abc import Iterable
+
+from nmt.text.vocabulary import is_reserved
+
+JOIN = "￭"  # among words: no space on this side
+SPACE = "▁"  # among pieces and characters: a space here
+# The tokens for a mark in the text itself. Every tokenizer would split these spellings.
+ESCAPES = {JOIN: "<join-mark>", SPACE: "<space-mark>"}
+_LITERALS = {escape: mark for mark, escape in ESCAPES.items()}
+
+
+def bare(token: str) -> str:
+    """The token without its join marks."""
+    return token.strip(JOIN)
+
+
+def join_words(tokens: Iterable[str]) -> str:
+    """Put a space between tokens, except at a join mark."""
+    parts = []
+    joined = True
+    for token in tokens:
+        if not joined and not token.startswith(JOIN):
+            parts.append(" ")
+        word = token.replace(JOIN, "").replace(SPACE, "")
+        parts.append(_LITERALS.get(word, word))
+        joined = token.endswith(JOIN)
+    return " ".join("".join(parts).split())
+
+
+def join_pieces(tokens: Iterable[str]) -> str:
+    """Run tokens together, except at a space mark or an unrestored marker."""
+    parts = (
+        f" {token} " if is_reserved(token) else _LITERALS.get(token) or token.replace(SPACE, " ")
+        for token in map(bare, tokens)
+    )
+    return " ".join("".join(parts).split())

@@ -1,0 +1,87 @@
+"""Raw lines to tokens and back. No token is empty or holds white space."""
+
+import json
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from nmt.errors import UserError
+from nmt.text.languages import language_code
+from nmt.text.lines import normalize
+from nmt.text.marks import join_pieces, join_words
+from nmt.text.moses import marked_words
+from nmt.text.pieces import Pieces, split_characters
+
+KINDS = ("moses", "sentencepiece", "char", "none")
+
+
+@dataclass(frozen=True)
+class Tokenizer:
+    """`detokenize(tokenize(line))` is `normalize(line)`, in lower case if that was asked for."""
+
+    kind: str
+    language: str
+    lowercase: bool = False
+    pieces: Pieces | None = None
+
+    def tokenize(self, line: str) -> list[str]:
+        line = normalize(line)
+        if self.kind == "moses":  # before lower-casing: its rules for periods read capitals
+            line = marked_words(line, self.language)
+        if self.lowercase:
+            line = unicodedata.normalize("NFC", line.lower())
+        if self.pieces is not None:
+            return self.pieces.split(line)
+        return split_characters(line) if self.kind == "char" else line.split()
+
+    def detokenize(self, tokens: Iterable[str]) -> str:
+        """One line of text from any tokens, whether or not `tokenize` could have given them."""
+        if self.kind == "none":
+            return " ".join(tokens)
+        return join_words(tokens) if self.kind == "moses" else join_pieces(tokens)
+
+
+def make_tokenizer(
+    kind: str, language: str, lowercase: bool = False, pieces: Path | None = None
+) -> Tokenizer:
+    """`pieces` is the model file, which the `sentencepiece` kind needs and others ignore."""
+    if kind not in KINDS:
+        raise UserError(f"Unknown kind of tokenizer {kind!r}. Use one of {', '.join(KINDS)}.")
+    if kind != "sentencepiece":
+        return Tokenizer(kind, language_code(language), lowercase)
+    if pieces is None:
+        raise UserError("SentencePiece needs learned pieces. Name a trained model with --model.")
+    try:
+        return Tokenizer(kind, language_code(language), lowercase, Pieces(pieces.read_bytes()))
+    except RuntimeError:
+        raise UserError(f"{pieces} is damaged, or not a SentencePiece model.") from None
+
+
+def save_tokenizer(tokenizer: Tokenizer, folder: Path, side: str) -> None:
+    """Write `SIDE.tokenizer.json`, and `SIDE.spm` for SentencePiece."""
+    description, pieces = _paths(folder, side)
+    saved = {key: getattr(tokenizer, key) for key in ("kind", "language", "lowercase")}
+    description.write_text(json.dumps(saved, indent=2) + "\n", encoding="utf-8")
+    if tokenizer.pieces is not None:
+        pieces.write_bytes(tokenizer.pieces.model)
+
+
+def load_tokenizer(folder: Path, side: str) -> Tokenizer:
+    description, pieces = _paths(folder, side)
+    if not description.is_file():
+        raise UserError(f"{folder} has no {description.name}. Name the folder of a trained model.")
+    try:
+        saved = json.loads(description.read_bytes())
+        return make_tokenizer(saved["kind"], saved["language"], saved["lowercase"], pieces)
+    except (ValueError, KeyError, TypeError):
+        raise UserError(f"{description} is damaged. Restore it, or train again.") from None
+
+
+def tokenizer_files(folder: Path, side: str) -> list[Path]:
+    """The files of one side's saved tokenizer that are in `folder`."""
+    return [path for path in _paths(folder, side) if path.is_file()]
+
+
+def _paths(folder: Path, side: str) -> tuple[Path, Path]:
+    return folder / f"{side}.tokenizer.json", folder / f"{side}.spm"
