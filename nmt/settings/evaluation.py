@@ -1,12 +1,31 @@
 """Settings for scoring translations and for the report."""
 
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
 from nmt.settings.base import Section
 
 
 class EvaluateSettings(Section):
+    metric: Literal["bleu", "error_rate"] = "bleu"
+    """`bleu` gives BLEU and chrF; `error_rate` gives word and symbol error rate, a word a line."""
     lowercase: bool = False
     """Ignore case when scoring."""
+    tokenized: bool = False
+    """Compute BLEU on Moses tokens, as older papers do, instead of on sacreBLEU's tokens."""
+    resamples: int = Field(1000, ge=100, le=100_000)
+    """Bootstrap samples behind each interval and significance test."""
+
+    @model_validator(mode="after")
+    def _only_bleu_is_tokenized(self) -> Self:
+        if self.tokenized and self.metric != "bleu":
+            raise ValueError("evaluate.tokenized applies only to evaluate.metric = bleu.")
+        return self
 
 
 class ReportSettings(Section):
-    pass
+    formats: tuple[Literal["png", "pdf", "svg"], ...] = ("png", "pdf")
+    """File formats of the figures, from `png`, `pdf` and `svg`."""
+    phrases: tuple[str, ...] = ()
+    """Source phrases whose sentence vectors a run plots; give at least three."""
