@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import PositiveInt
+from pydantic import Field, PositiveInt
 
 from nmt.settings.base import Section
 
@@ -19,8 +19,12 @@ class TokenizeSettings(Section):
 
 
 class CleanSettings(Section):
-    max_length: PositiveInt = 80
-    """Drop training pairs with more tokens than this on either side."""
+    max_length: PositiveInt | None = None
+    """Most tokens on either side; unset, 3 times that side's median, from 80 to 1,000."""
+    max_ratio: float = Field(3.0, ge=1)
+    """Drop pairs whose ratio of lengths is further than this factor from the corpus's median."""
+    deduplicate: bool = True
+    """Keep only the first of identical pairs."""
 
 
 class VocabSettings(Section):

@@ -72,13 +72,29 @@ def _wrong_encoding(name: str, line: int, encoding: str) -> UserError:
 
 def split_lines(texts: Iterable[str]) -> Iterator[list[str]]:
     """Regroup pieces of text into non-empty lists of whole lines, without their LF or CRLF."""
-    unfinished = ""
+    unfinished: list[str] = []
     for text in texts:
-        *lines, unfinished = (unfinished + text).replace("\r\n", "\n").split("\n")
-        if lines:
+        unfinished.append(text)
+        if "\n" in text:
+            *lines, rest = "".join(unfinished).replace("\r\n", "\n").split("\n")
+            unfinished = [rest]
             yield lines
-    if unfinished:
-        yield [unfinished]
+    if last := "".join(unfinished):
+        yield [last]
+
+
+def refuse_long_lines(blocks: Iterable[list[str]], path: Path) -> Iterator[list[str]]:
+    """Pass blocks of lines on, stopping at the first line over `MAX_LINE_LENGTH`."""
+    number = 1
+    for block in blocks:
+        for offset, line in enumerate(block):
+            if len(line) > MAX_LINE_LENGTH:
+                raise UserError(
+                    f"{display_name(path)}, line {number + offset}: {len(line):,} characters, "
+                    f"over the limit of {MAX_LINE_LENGTH:,}. Put one sentence on each line."
+                )
+        number += len(block)
+        yield block
 
 
 def read_blocks(path: Path, encoding: str = "utf-8") -> Iterator[list[str]]:

@@ -36,7 +36,8 @@ def moses_tokens(line: str, language: str) -> list[str]:
 
 def marked_words(line: str, language: str) -> str:
     """A normalized line with spaces between its tokens, and a mark for each space added."""
-    splitter = _splitter(language)
+    # Moses' rules for these two take whole clauses, full stop included, for words.
+    splitter = _splitter("" if language in ("zh", "ja") else language)
     if _ENTANGLED.search(line):
         return splitter.mark("", line, "")
     return splitter.by_chunk(line, splitter.marked)
@@ -53,12 +54,12 @@ def moses_detokenize(tokens: list[str], language: str) -> str:
 class _Memo(dict[str, str]):
     """Tokenized chunks. A key is `[EDGE]chunk[EDGE]`, or `chunk neighbour` after a period."""
 
-    def __init__(self, split: Callable[[str, str, str], str], letters: frozenset[str]) -> None:
-        self.split, self.letters = split, letters
+    def __init__(self, split: Callable[[str, str, str], str]) -> None:
+        self.split = split
 
     def __missing__(self, key: str) -> str:
         chunk, _, neighbour = key.strip(_EDGE).partition(" ")
-        if self.letters.issuperset(chunk) and chunk.isascii() and "DOTMULTI" not in chunk:
+        if chunk.isascii() and chunk.isalnum() and "DOTMULTI" not in chunk:
             tokens = chunk
         else:
             before = "" if key[0] == _EDGE else "X"
@@ -83,8 +84,8 @@ class _Splitter:
         # sacremoses builds these large sets anew on every call.
         moses.islower = self.lower.issuperset
         moses.isanyalpha = lambda text: not alphabet.isdisjoint(text)
-        self.plain = _Memo(lambda *texts: " ".join(self.split_between(*texts)), self.letters)
-        self.marked = _Memo(self.mark, self.letters)
+        self.plain = _Memo(lambda *texts: " ".join(self.split_between(*texts)))
+        self.marked = _Memo(self.mark)
 
     @cached_property
     def unspaced(self) -> Any:

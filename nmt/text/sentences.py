@@ -8,10 +8,11 @@ from nmt.text.languages import language_code
 from nmt.text.lines import normalize
 
 _OPENERS = "\"'“‘„‚«»‹([¿¡"
+# Unspaced stops end a sentence, unless と carries a quotation on. Others need a space after them.
 _END = re.compile(
     rf"""
-    [。！？]+[」』”’）》]*(?![」』”’）》。！？]|と|って)      # と and って continue a quotation
-    | (?<![^ ])(?=(?P<word>[^ 。！？]*))                    # from the start of a word
+    (?<![。！？])[。！？]++(?:[」』”’）》]++(?!と|って)|(?![」』”’）》]))
+    | (?<![^ ])(?=(?P<word>[^ 。！？]*))  # from the start of a word
       [^ 。！？]*(?P<stop>[.?!…।؟۔])["'”’“»«)\]]*(?:\ »(?=\ ))?
       (?=\ (?:[{re.escape(_OPENERS)}—–-]\ ?){{0,3}}(?P<next>\w))
     """,

@@ -1,0 +1,155 @@
+"""Drop the training pairs that would teach nothing, or would give away the dev and test sets.
+
+What is too long or too lopsided depends on the corpus: one word against ten symbols is usual
+for pronunciations. So each pair is first reduced to a few numbers, and all are judged together.
+"""
+
+import json
+import logging
+from collections.abc import Iterable, Sequence
+from itertools import compress
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO
+
+import numpy as np
+from numpy.typing import NDArray
+from tqdm import tqdm
+
+from nmt.errors import UserError
+from nmt.settings.text import CleanSettings
+from nmt.text.lines import MAX_LINE_LENGTH, display_name, normalize, read_blocks, unequal_lengths
+from pipeline.parallel import map_blocks
+
+# A line's number of tokens and its hash, which forked workers share with their parent.
+_LINE = np.dtype([("length", np.int32), ("hash", np.int64)])
+_OVER_LIMIT = np.iinfo(np.int32).max
+_MIN_RATIO_LENGTH = 2  # one token is as good as two: "Yes" may well become five words
+# Shorter targets recur by right: homophones, syncretic forms, "Merci ."
+_MIN_TELLING_TARGET = 20  # characters, spaces aside
+
+Lines = NDArray[np.void]
+Mask = NDArray[np.bool_]
+
+log = logging.getLogger(__name__)
+
+
+def clean(
+    source: Path,
+    target: Path,
+    settings: CleanSettings,
+    out: Path,
+    held_out: Sequence[tuple[Path, Path]] = (),
+    encoding: str = "utf-8",
+) -> None:
+    """Write the pairs kept to `source.txt` and `target.txt`, in order, and `counts.json`.
+
+    All files are tokenized. `held_out` has the source and target of each dev or test set.
+    """
+    with TemporaryFile(dir=out) as source_copy, TemporaryFile(dir=out) as target_copy:
+        sources = _measure_file(source, source_copy, encoding)
+        targets = _measure_file(target, target_copy, encoding)
+        names = display_name(source), display_name(target)
+        if len(sources) != len(targets):
+            raise unequal_lengths(zip(names, (len(sources), len(targets)), strict=True))
+        overlap = _overlap(sources, targets, held_out, encoding)
+        keep, dropped = _judge(sources, targets, overlap, settings)
+        counts = {"read": len(keep), "kept": int(keep.sum()), **dropped}
+        summary = _summarize(len(keep), dropped)
+        if not keep.any():
+            raise UserError(
+                f"No pair of {names[0]} and {names[1]} is left to train on ({summary}). "
+                "Check the files, and the clean.* settings."
+            )
+        for copy, name in (source_copy, "source.txt"), (target_copy, "target.txt"):
+            copy.seek(0)
+            with (out / name).open("wb") as file:
+                file.writelines(compress(copy, keep.tobytes()))
+    (out / "counts.json").write_text(json.dumps(counts, indent=2) + "\n", encoding="utf-8")
+    log.info(f"Kept {counts['kept']:,} pairs ({summary}).")
+
+
+def _summarize(read: int, dropped: dict[str, int]) -> str:
+    reasons = (f"{reason.replace('_', ' ')} {n:,}" for reason, n in dropped.items() if n)
+    return ", ".join([f"read {read:,}", *reasons])
+
+
+def _measure_file(path: Path, copy: IO[bytes], encoding: str) -> Lines:
+    """Read the file only once, since it may be a pipe, and write it normalized to `copy`."""
+    measured = [np.empty(0, _LINE)]
+    with tqdm(desc=f"Reading {path.name}", unit=" lines", disable=None, leave=False) as progress:
+        for text, lines in map_blocks(_measure_block, read_blocks(path, encoding)):
+            copy.write(text)
+            measured.append(lines)
+            progress.update(len(lines))
+    return np.concatenate(measured)
+
+
+def _measure_block(block: list[str]) -> tuple[bytes, Lines]:
+    over_limit = [len(line) > MAX_LINE_LENGTH for line in block]
+    lines = ["" if over else normalize(line) for line, over in zip(block, over_limit, strict=True)]
+    measured = np.array([(line.count(" ") + bool(line), hash(line)) for line in lines], _LINE)
+    measured["length"][over_limit] = _OVER_LIMIT
+    return "".join(f"{line}\n" for line in lines).encode(), measured
+
+
+def _overlap(
+    sources: Lines, targets: Lines, held_out: Iterable[tuple[Path, Path]], encoding: str
+) -> Mask:
+    """Pairs that share a source with held-out text, or a target too long to recur by chance."""
+
+    def hashes(path: Path, min_characters: int) -> list[int]:
+        lines = (normalize(line) for block in read_blocks(path, encoding) for line in block)
+        return [hash(line) for line in lines if len(line) - line.count(" ") >= min_characters]
+
+    shared = np.zeros(len(sources), bool)
+    for source, target in held_out:
+        shared |= np.isin(sources["hash"], hashes(source, 1))
+        shared |= np.isin(targets["hash"], hashes(target, _MIN_TELLING_TARGET))
+    return shared
+
+
+def _judge(
+    sources: Lines, targets: Lines, overlap: Mask, settings: CleanSettings
+) -> tuple[Mask, dict[str, int]]:
+    """Which pairs to keep, and how many were dropped, each for the first reason that it met."""
+    keep = np.ones(len(sources), bool)
+    dropped = {}
+
+    def drop(reason: str, faulty: Mask) -> None:
+        dropped[reason] = int((keep & faulty).sum())
+        keep[faulty] = False
+
+    source, target = sources["length"], targets["length"]
+    drop("empty", (source == 0) | (target == 0))
+    drop("too_long", _too_long(source, keep, settings) | _too_long(target, keep, settings))
+    drop("bad_ratio", _lopsided(source, target, keep, settings.max_ratio))
+    drop("overlap", overlap)
+    drop("duplicate", _repeated(sources["hash"], targets["hash"]) & settings.deduplicate)
+    return keep, dropped
+
+
+def _median(values: NDArray[np.number]) -> float:
+    return float(np.median(values)) if len(values) else 1.0
+
+
+def _too_long(lengths: NDArray[np.int32], keep: Mask, settings: CleanSettings) -> Mask:
+    # The aligner gives up at 1,024 tokens.
+    limit = settings.max_length or min(max(3 * _median(lengths[keep]), 80), 1_000)
+    return (lengths > limit) | (lengths == _OVER_LIMIT)
+
+
+def _lopsided(
+    source: NDArray[np.int32], target: NDArray[np.int32], keep: Mask, max_ratio: float
+) -> Mask:
+    usual = _median(target[keep] / source[keep])
+    # Both lengths, in the tokens of whichever side usually has fewer.
+    scaled = source * min(usual, 1), target / max(usual, 1)
+    return np.maximum(*scaled) > max_ratio * np.minimum(*scaled).clip(min=_MIN_RATIO_LENGTH)
+
+
+def _repeated(source_hashes: NDArray[np.int64], target_hashes: NDArray[np.int64]) -> Mask:
+    _, firsts = np.unique(source_hashes * 1_000_003 + target_hashes, return_index=True)
+    repeated = np.ones(len(source_hashes), bool)
+    repeated[firsts] = False
+    return repeated
