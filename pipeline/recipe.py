@@ -11,7 +11,7 @@ from nmt.errors import UserError
 from nmt.settings.base import Section
 from nmt.settings.evaluation import EvaluateSettings, ReportSettings
 from nmt.settings.model import ModelSettings
-from nmt.settings.rare import AlignSettings, DictionarySettings, RareSettings
+from nmt.settings.rare import AlignSettings, DictionarySettings, RareSettings, RestoreSettings
 from nmt.settings.search import SearchSettings
 from nmt.settings.text import CleanSettings, TokenizeSettings, VocabSettings
 from nmt.settings.training import TrainSettings
@@ -36,6 +36,7 @@ class Recipe(Section):
     model: ModelSettings = ModelSettings()
     train: TrainSettings = TrainSettings()
     search: SearchSettings = SearchSettings()
+    restore: RestoreSettings = RestoreSettings()
     evaluate: EvaluateSettings = EvaluateSettings()
     report: ReportSettings = ReportSettings()
 

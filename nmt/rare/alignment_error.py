@@ -1,0 +1,66 @@
+"""Alignment error rate against sure and possible gold links (Och and Ney 2003)."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from nmt.errors import UserError
+from nmt.rare.attention import parse_as_links
+from nmt.rare.files import at_line
+from nmt.rare.links import Link, parse_links
+from nmt.text.lines import read_parallel
+
+
+@dataclass
+class AlignmentScore:
+    """Counts summed over a corpus. Rates are percentages."""
+
+    predicted: int = 0
+    sure: int = 0
+    sure_found: int = 0
+    possible_found: int = 0
+
+    def add(self, predicted: set[Link], sure: set[Link], possible: set[Link]) -> None:
+        self.predicted += len(predicted)
+        self.sure += len(sure)
+        self.sure_found += len(predicted & sure)
+        self.possible_found += len(predicted & (sure | possible))
+
+    @property
+    def precision(self) -> float:
+        return 100 * self.possible_found / max(self.predicted, 1)
+
+    @property
+    def recall(self) -> float:
+        return 100 * self.sure_found / max(self.sure, 1)
+
+    @property
+    def error_rate(self) -> float:
+        found = self.sure_found + self.possible_found
+        return 100 - 100 * found / max(self.predicted + self.sure, 1)
+
+
+def score_alignment(
+    links: Path, gold: Path, gold_base: int | None = None, encoding: str = "utf-8"
+) -> AlignmentScore:
+    """Score links or attention against gold links, sure `i-j` and possible `ipj` or `i?j`.
+
+    Gold positions count from `gold_base`, which may be left out if a 0 among them shows it.
+    """
+    score, has_zero, base = AlignmentScore(), False, gold_base or 0
+    for number, (line, gold_line) in enumerate(read_parallel(links, gold, encoding=encoding), 1):
+        with at_line(links, number):
+            predicted = {(i + base, j + base) for i, j in parse_as_links(line)}
+        with at_line(gold, number):
+            possible = parse_links(gold_line.replace("p", "-").replace("?", "-"))
+            sure = parse_links(" ".join(link for link in gold_line.split() if "-" in link))
+            has_zero |= any(0 in link for link in possible)
+            if has_zero and base:
+                raise UserError("a position is 0, so these links do not count from 1.")
+        score.add(predicted, set(sure), set(possible))
+    if not score.sure:
+        raise UserError(f"{gold} has no sure links to score against.")
+    if gold_base is None and not has_zero:
+        raise UserError(
+            f"{gold} has no position 0. If it counts from 1, add --gold-base 1; else 0."
+        )
+    return score
