@@ -60,7 +60,5 @@ def score_alignment(
     if not score.sure:
         raise UserError(f"{gold} has no sure links to score against.")
     if gold_base is None and not has_zero:
-        raise UserError(
-            f"{gold} has no position 0. If it counts from 1, add --gold-base 1; else 0."
-        )
+        raise UserError(f"{gold} has no position 0. Say where it starts: --gold-base 1 or 0.")
     return score

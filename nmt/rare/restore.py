@@ -9,12 +9,12 @@ import numpy as np
 
 from nmt.errors import UserError
 from nmt.rare.dictionary import Dictionary
-from nmt.rare.locate import locate
+from nmt.rare.locate import Evidence, Finding
+from nmt.rare.rendering import is_name_or_number, translate_word
 from nmt.rare.schemes import SCHEMES, word_steps
 from nmt.settings.rare import RestoreSettings, SchemeName
 from nmt.text.vocabulary import Vocabulary, is_reserved
 
-Finding = Literal["offset", "attention", "both", "nearby", "recovered", "nothing"]
 Method = Literal["dictionary", "copy", "glossary", "deleted"]
 Terms = Mapping[int, Sequence[str]]
 
@@ -62,17 +62,53 @@ class Restorer:
         attention: np.ndarray | None = None,
         terms: Terms = MappingProxyType({}),
     ) -> Restored:
+        """Words for `hypothesis`. `attention` has a row for each of its tokens, [T, S].
+
+        `terms` are target tokens that must appear, by the source position that they translate.
+        """
         steps = word_steps(hypothesis)
         words = [hypothesis[step] for step in steps]
         markers = [j for j, word in enumerate(words) if is_reserved(word)]
-        known = self.vocabulary
-        unknown = np.array([known is not None and w not in known for w in source], dtype=bool)
-        pointers = self.scheme.pointers(hypothesis, source, np.flatnonzero(unknown).tolist())
-        located = locate(
-            markers, pointers, None if attention is None else attention[steps], unknown
-        )
-        slots: list[Sequence[str]] = [[] if is_reserved(word) else [word] for word in words]
-        for j, i in located.items():
-            slots[j] = terms.get(i) or self.dictionary.candidates(source[i])[:1] or [source[i]]
-        slots += [term for i, term in terms.items() if i not in located.values()]
-        return Restored([token for slot in slots for token in slot], [])
+        unknown = [i for i, word in enumerate(source) if i in terms or self._is_unknown(word)]
+        if not markers and not unknown:
+            return Restored(words, [])
+        weights = attention[steps] if attention is not None else None
+        if self.settings.locate == "offset":
+            weights = None
+        use_offsets = weights is None or self.settings.locate != "attention"
+        pointers = self.scheme.pointers(hypothesis, source, unknown) if use_offsets else {}
+        evidence = Evidence(len(source), words, unknown, pointers, weights)
+        places = evidence.locate(markers)
+        found = {place.source_position for place in places}
+        missing = [
+            i
+            for i in unknown
+            if i not in found
+            and (i in terms or (self.settings.recover and is_name_or_number(source[i])))
+        ]
+        places += list(evidence.make_room(missing, places))
+        restored, done = Restored([], []), 0
+        for start, end, i, found_by in sorted(
+            places, key=lambda p: (p.start, p.end, p.source_position or 0)
+        ):
+            tokens, method = self._render(source, i, terms)
+            restored.tokens.extend([*words[done:start], *tokens])
+            old, word = " ".join(words[start:end]) or None, None if i is None else source[i]
+            restored.replacements.append(Replacement(start, old, i, word, found_by, tokens, method))
+            done = end
+        restored.tokens.extend(words[done:])
+        return restored
+
+    def _is_unknown(self, word: str) -> bool:
+        return self.vocabulary is not None and word not in self.vocabulary
+
+    def _render(
+        self, source: Sequence[str], i: int | None, terms: Terms
+    ) -> tuple[Sequence[str], Method]:
+        if i is None:
+            return [], "deleted"
+        if i in terms:
+            return terms[i], "glossary"
+        if translation := translate_word(source[i], self.dictionary, i == 0):
+            return translation.split(), "dictionary"
+        return [source[i]], "copy"

@@ -97,9 +97,7 @@ def postprocess(
             allow_dash=True,
         ),
     ],
-    dictionary: Annotated[
-        Path | None, file_option("Translations; without, words are copied.")
-    ] = None,
+    dictionary: Annotated[Path | None, file_option("Word translations.")] = None,
     attention: Annotated[Path | None, file_option("Attention weights, or links i-j.")] = None,
     source_vocab: Annotated[Path | None, file_option("The source words the model knows.")] = None,
     scheme: SchemeFlag = None,
@@ -119,5 +117,7 @@ def postprocess(
     results = stage.postprocess(
         source, hypothesis, recipe.rare.scheme, recipe.restore, *aids, encoding
     )
+    if trace:
+        results = stage.traced(results, trace, [source, hypothesis, *aids])
     for result in results:
         print_lines([" ".join(result.tokens)])

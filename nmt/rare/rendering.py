@@ -1,0 +1,42 @@
+"""Whether an unknown source word is translated or copied."""
+
+import re
+
+from nmt.rare.dictionary import Dictionary, Entry
+from nmt.text.vocabulary import is_reserved
+
+_LITERAL = re.compile(r"\d|[@_/]|\w\.\w")  # a number, code or address
+# What it takes for counted links to change a word with capitals, which may be a name.
+_NAME_LINKS = 3
+_NAME_PROBABILITY = 0.5
+
+
+def is_name_or_number(word: str) -> bool:
+    return word != word.lower() or _LITERAL.search(word) is not None
+
+
+def translate_word(word: str, dictionary: Dictionary, starts_sentence: bool) -> str | None:
+    """The dictionary's translation, or None for a word that is better copied."""
+    if _LITERAL.search(word) or is_reserved(word):
+        return None
+    lower = word.lower()
+    if entry := _best(word, dictionary):
+        return entry.target if word == lower or _is_sure(entry) else None
+    # Elsewhere a capital marks a name: Bush is no shrub.
+    if (starts_sentence or word.isupper()) and (entry := _best(lower, dictionary)):
+        return entry.target.upper() if word.isupper() else capitalize(entry.target)
+    return None
+
+
+def capitalize(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def _best(word: str, dictionary: Dictionary) -> Entry | None:
+    return next((e for e in dictionary.entries(word) if not is_reserved(e.target)), None)
+
+
+def _is_sure(entry: Entry) -> bool:
+    return entry.links is None or (
+        entry.links >= _NAME_LINKS and entry.probability >= _NAME_PROBABILITY
+    )
