@@ -1,6 +1,12 @@
 """Settings that say where a corpus is and how to read it."""
 
+from typing import Any
+
+from pydantic import PositiveInt, field_validator
+
 from nmt.settings.base import Section
+
+Column = int | str
 
 
 class DataSettings(Section):
@@ -12,5 +18,31 @@ class DataSettings(Section):
     """Source and target files to validate on."""
     test: tuple[str, str] | None = None
     """Source and target files to report on."""
+    dev_from: str | None = None
+    """Another corpus, or the name of another split of this one, to validate on."""
+    test_from: str | None = None
+    """Another corpus, or the name of another split of this one, to report on."""
+    columns: tuple[tuple[Column, ...], tuple[Column, ...]] | None = None
+    """Source and target columns of a table, by name or number from 1; `[[1, 3], 2]` joins two."""
+    max_pairs: PositiveInt | None = None
+    """Keep only this many training pairs, from the start of the corpus."""
     encoding: str = "utf-8"
     """Encoding of files that have no byte-order mark."""
+
+    @field_validator("columns", mode="before")
+    @classmethod
+    def _list_each_side(cls, value: Any) -> Any:
+        if value is None:
+            return None
+        sides = [_as_list(side) for side in _as_list(value)]
+        named = (type(c) is str or (type(c) is int and c > 0) for side in sides for c in side)
+        if len(sides) != 2 or not all(sides) or not all(named):
+            raise ValueError(
+                f"Setting data.columns = {value!r}: give the source and the target by name or by "
+                'number from 1, such as [2, 3], ["english", "french"] or [[1, 3], 2].'
+            )
+        return sides
+
+
+def _as_list(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple) else [value]

@@ -1,0 +1,104 @@
+"""TSV and CSV files, as scripts write them and as spreadsheets save them."""
+
+import csv
+import logging
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import chain, islice
+from pathlib import Path
+from typing import NamedTuple
+
+from nmt.errors import UserError
+from nmt.text.lines import display_name, read_lines
+
+MAX_TITLE_ROWS = 10
+_SAMPLE_LINES = 20_000
+_QUOTED_CELL = re.compile(r'(?<![^\t\n])"((?:[^"\t]|"")*+)"(?![^\t\n])')
+
+log = logging.getLogger(__name__)
+
+
+class Row(NamedTuple):
+    line: int  # where the row starts, counted from 1
+    cells: list[str]
+
+
+def read_table(path: Path, encoding: str = "utf-8") -> Iterator[Row]:
+    """Yield the rows of a table, without blank rows or a title above it.
+
+    A header is yielded like any other row. Cells are unquoted, but not normalized.
+    """
+    name, lines = display_name(path), read_lines(path, encoding)
+    sample = list(islice(lines, _SAMPLE_LINES))
+    if len(sample) == 1:  # Excel's "CSV (Macintosh)" ends its rows with a lone CR
+        sample = sample[0].split("\r")
+    if sample and (declared := re.fullmatch(r'"?sep=(.)"?[\s,;]*', sample[0], re.IGNORECASE)):
+        delimiter, sample[0] = declared[1], ""
+    else:
+        delimiter = "\t" if ".tsv" in path.suffixes else _find_delimiter(sample[:200], name)
+    lines = chain(sample, lines)
+    if delimiter == "\t" and not _uses_quoting(sample):
+        rows = (Row(number, line.split("\t")) for number, line in enumerate(lines, 1))
+    else:
+        rows = _quoted_rows(lines, delimiter, name)
+    yield from _below_title((row for row in rows if "".join(row.cells).strip()), name)
+
+
+def _find_delimiter(sample: list[str], name: str) -> str:
+    """The delimiter that gives the most rows one width. Tabs are rare in text, so they win ties."""
+    regular = {}
+    for delimiter in "\t;,":
+        widths: Counter[int] = Counter()
+        if delimiter == "\t":
+            widths.update(line.count("\t") + 1 for line in sample)
+        else:
+            with suppress(UserError):
+                widths.update(len(row.cells) for row in _quoted_rows(sample, delimiter, name))
+        regular[delimiter] = max((n for width, n in widths.items() if width > 1), default=0)
+    if 2 * regular["\t"] >= max(regular.values()):
+        return "\t" if regular["\t"] else ","
+    if regular[";"] == regular[","]:
+        raise UserError(
+            f"{name}: its columns could be separated by commas or by semicolons. "
+            "Add a first line that says `sep=,` or `sep=;`."
+        )
+    return max(";,", key=regular.__getitem__)
+
+
+def _uses_quoting(sample: list[str]) -> bool:
+    """Whether the quotation marks in tab-separated lines are a spreadsheet's, not the text's.
+
+    A spreadsheet leaves no mark outside a quoted cell, and quotes every cell or only those that
+    need it. No quoted cell may hold a tab, so two stray marks cannot join the rows between them.
+    """
+    parts = _QUOTED_CELL.split("\n".join(sample))
+    bare, quoted = "".join(parts[::2]), parts[1::2]
+    if not quoted or '"' in bare:
+        return False
+    return not re.search(r"[^\s\d.]", bare) or all(re.search(r'[",;\n]', c) for c in quoted)
+
+
+def _quoted_rows(lines: Iterable[str], delimiter: str, name: str) -> Iterator[Row]:
+    ended = (line.replace("\r", " ") + "\n" for line in lines)
+    reader = csv.reader(ended, delimiter=delimiter, skipinitialspace=delimiter != " ", strict=True)
+    line = 1
+    try:
+        for cells in reader:
+            yield Row(line, cells)
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise UserError(
+            f"{name}, line {line}: {error}. A cell that opens with a quotation mark must close "
+            "with one, and have those inside it doubled."
+        ) from None
+
+
+def _below_title(rows: Iterator[Row], name: str) -> Iterator[Row]:
+    """Drop the leading rows that fill only their first cell, if a wider row follows them."""
+    head = list(islice(rows, MAX_TITLE_ROWS + 1))
+    start = next((i for i, row in enumerate(head) if "".join(row.cells[1:]).strip()), 0)
+    for title in head[:start]:
+        log.info("%s, line %d: skipped as a title: %.60s", name, title.line, title.cells[0])
+    return chain(head[start:], rows)
