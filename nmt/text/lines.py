@@ -23,7 +23,13 @@ _BLOCK_BYTES = 1 << 20
 
 def normalize(line: str) -> str:
     """Compose accents, and turn each run of white space into one space."""
-    return " ".join(unicodedata.normalize("NFC", line).split())
+    return single_spaced(unicodedata.normalize("NFC", line))
+
+
+def single_spaced(line: str) -> str:
+    if line.isprintable() and "  " not in line:  # the usual line: plain single spaces only
+        return line.strip()
+    return " ".join(line.split())
 
 
 def display_name(path: Path) -> str:

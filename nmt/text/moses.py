@@ -3,7 +3,8 @@
     He said: "don't".   >   He said ￭: "￭ don ￭'t ￭" ￭.
 
 Moses' rules barely look past a space, so each distinct chunk between spaces is split once, and
-remembered together with the little context that matters.
+remembered together with the little context that matters. They barely look at spelling either,
+so `(l'eau),` and `(l'air),` share one answer.
 """
 
 import re
@@ -12,9 +13,10 @@ from functools import cache, cached_property
 from itertools import accumulate, pairwise
 from typing import Any
 
+from nmt.text.lines import single_spaced
 from nmt.text.marks import ESCAPES, JOIN, bare
 
-__all__ = ["JOIN", "bare", "marked_words", "moses_detokenize", "moses_tokens"]
+__all__ = ["JOIN", "bare", "marked_words", "moses_detokenize", "moses_tokens", "plain_words"]
 
 _MAX_REMEMBERED = 400_000  # chunks
 _MAX_REMEMBERED_LENGTH = 50  # characters; longer chunks seldom come again
@@ -22,16 +24,23 @@ _MAX_REMEMBERED_LENGTH = 50  # characters; longer chunks seldom come again
 _ENTANGLED = re.compile(r"[',] [',]")
 _CONTROL = re.compile(r"[\x00-\x1f]")
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+_WORD = re.compile("[A-Za-zÀ-ÖØ-öø-ɏά-ώΑ-ΡΣ-ΩЀ-џ]{2,}")  # Latin, Greek, Cyrillic
+_ANY_WORD = "ƀƀ"  # an abbreviation in no language
 _EDGE = "\n"  # in a key, the start or end of the line
 
 
 def moses_tokens(line: str, language: str) -> list[str]:
     """Exactly `MosesTokenizer(language).tokenize(line, escape=False)`."""
+    return plain_words(line, language).split()
+
+
+def plain_words(line: str, language: str) -> str:
+    """`moses_tokens`, with spaces between them."""
     splitter = _splitter(language)
-    line = " ".join(line.split())
+    line = single_spaced(line)
     if _ENTANGLED.search(line) or (not line.isprintable() and _CONTROL.search(line)):
-        return splitter.split(line)
-    return splitter.by_chunk(line, splitter.plain).split()
+        return " ".join(splitter.split(line))
+    return splitter.by_chunk(line, splitter.plain)
 
 
 def marked_words(line: str, language: str) -> str:
@@ -54,22 +63,28 @@ def moses_detokenize(tokens: list[str], language: str) -> str:
 class _Memo(dict[str, str]):
     """Tokenized chunks. A key is `[EDGE]chunk[EDGE]`, or `chunk neighbour` after a period."""
 
-    def __init__(self, split: Callable[[str, str, str], str]) -> None:
-        self.split = split
+    def __init__(self, split: Callable[[str, str, str], str], abbreviations: set[str]) -> None:
+        self.split, self.abbreviations = split, abbreviations
 
     def __missing__(self, key: str) -> str:
-        chunk, _, neighbour = key.strip(_EDGE).partition(" ")
-        if chunk.isascii() and chunk.isalnum() and "DOTMULTI" not in chunk:
-            tokens = chunk
-        else:
+        words = _WORD.findall(key)
+        shape = _WORD.sub(_ANY_WORD, key)
+        if shape == key or self._spelling_matters(key, words):
+            chunk, _, neighbour = key.strip(_EDGE).partition(" ")
             before = "" if key[0] == _EDGE else "X"
             after = "" if key[-1] == _EDGE else neighbour or "X"
             tokens = self.split(before, chunk, after)
+        else:
+            tokens = self[shape].replace("%", "%%").replace(_ANY_WORD, "%s") % tuple(words)
         if len(self) >= _MAX_REMEMBERED:
             self.clear()
         if len(key) <= _MAX_REMEMBERED_LENGTH:
             self[key] = tokens
         return tokens
+
+    def _spelling_matters(self, key: str, words: list[str]) -> bool:
+        abbreviated = "." in key and not self.abbreviations.isdisjoint(words)
+        return abbreviated or "'s" in key or "DOTMULTI" in key
 
 
 class _Splitter:
@@ -84,8 +99,9 @@ class _Splitter:
         # sacremoses builds these large sets anew on every call.
         moses.islower = self.lower.issuperset
         moses.isanyalpha = lambda text: not alphabet.isdisjoint(text)
-        self.plain = _Memo(lambda *texts: " ".join(self.split_between(*texts)))
-        self.marked = _Memo(self.mark)
+        abbreviations = set(_WORD.findall(" ".join(moses.NONBREAKING_PREFIXES)))
+        self.plain = _Memo(lambda *texts: " ".join(self.split_between(*texts)), abbreviations)
+        self.marked = _Memo(self.mark, abbreviations)
 
     @cached_property
     def unspaced(self) -> Any:

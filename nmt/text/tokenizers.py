@@ -26,14 +26,18 @@ class Tokenizer:
     pieces: Pieces | None = None
 
     def tokenize(self, line: str) -> list[str]:
+        return self.tokenize_to_line(line).split()
+
+    def tokenize_to_line(self, line: str) -> str:
+        """The tokens with spaces between them, as they stand in a file."""
         line = normalize(line)
         if self.kind == "moses":  # before lower-casing: its rules for periods read capitals
             line = marked_words(line, self.language)
         if self.lowercase:
             line = unicodedata.normalize("NFC", line.lower())
         if self.pieces is not None:
-            return self.pieces.split(line)
-        return split_characters(line) if self.kind == "char" else line.split()
+            return " ".join(self.pieces.split(line))
+        return " ".join(split_characters(line)) if self.kind == "char" else line
 
     def detokenize(self, tokens: Iterable[str]) -> str:
         """One line of text from any tokens, whether or not `tokenize` could have given them."""

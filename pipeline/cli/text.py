@@ -66,15 +66,15 @@ def tokenize(
     encoding: Encoding = "utf-8",
 ) -> None:
     """Split lines into tokens, reversibly."""
-    from nmt.text.moses import moses_tokens
+    from nmt.text.moses import plain_words
 
     tokenizer = _choose_tokenizer(lang, moses, kind, lowercase, model, side)
 
     def plain(line: str) -> str:
-        tokens = " ".join(moses_tokens(line, tokenizer.language))
+        tokens = plain_words(line, tokenizer.language)
         return tokens.lower() if lowercase else tokens
 
-    _convert(file, encoding, plain if moses else lambda line: " ".join(tokenizer.tokenize(line)))
+    _convert(file, encoding, plain if moses else tokenizer.tokenize_to_line)
 
 
 @app.command()

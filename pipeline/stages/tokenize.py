@@ -85,7 +85,6 @@ def _tokenize_file(
 def _tokenize_block(tokenizer: Tokenizer, lines: list[str]) -> bytes:
     """A line over the limit is left as it is, for `clean` to drop and count."""
     tokenized = (
-        line if len(line) > MAX_LINE_LENGTH else " ".join(tokenizer.tokenize(line))
-        for line in lines
+        line if len(line) > MAX_LINE_LENGTH else tokenizer.tokenize_to_line(line) for line in lines
     )
     return "".join(f"{line}\n" for line in tokenized).encode()
