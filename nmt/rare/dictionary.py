@@ -1,7 +1,8 @@
 """Word translations, counted from links or written by hand."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from math import sqrt
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -12,6 +13,7 @@ from nmt.settings.rare import DictionarySettings
 from nmt.text.lines import write_lines
 
 _PAIRS_PER_LINK = 1_000_000  # the default threshold rises by one link for this many pairs
+_NOISE = 0.005  # a translation rarer than this share of its word's uses is a slip of the aligner
 
 
 class Entry(NamedTuple):
@@ -21,41 +23,36 @@ class Entry(NamedTuple):
     probability: float = 1.0
 
 
+_Row = tuple[str, str, float | None, float]  # an entry's fields, which load twice as fast
+
+
 class Dictionary:
     """Entries by their exact source word, each word's best first."""
 
-    def __init__(self, entries: Iterable[Entry] = ()) -> None:
-        self._entries: dict[str, list[Entry]] = {}
-        for entry in entries:
-            self._entries.setdefault(entry.source, []).append(entry)
+    def __init__(self, entries: Iterable[_Row] = ()) -> None:
+        self._rows: dict[str, list[_Row]] = {}
+        for row in entries:
+            self._rows.setdefault(row[0], []).append(row)
 
     def __len__(self) -> int:
-        return len(self._entries)
+        return len(self._rows)
 
     def entries(self, word: str) -> Sequence[Entry]:
-        return self._entries.get(word, ())
+        return [Entry(*row) for row in self._rows.get(word, ())]
 
     def candidates(self, word: str) -> Sequence[str]:
-        return [entry.target for entry in self.entries(word)]
+        return [row[1] for row in self._rows.get(word, ())]
 
     @classmethod
     def read(cls, path: Path, encoding: str = "utf-8") -> Self:
         """Read rows of source and target, optionally followed by count and probability."""
-        entries = []
-        for line, (source, target, *figures) in read_word_pairs(path, encoding):
-            try:
-                numbers = [float(figure.replace(",", ".")) for figure in figures[:2] if figure]
-            except ValueError:
-                raise UserError(
-                    f"{path}, line {line}: after source and target, expected a count and a "
-                    f"probability, not {figures[:2]}."
-                ) from None
-            entries.append(Entry(source, target, *numbers))
-        return cls(entries)
+        return cls(_read_rows(path, encoding))
 
     def write(self, path: Path) -> None:
-        entries = (entry for word in self._entries.values() for entry in word)
-        write_lines(path, (f"{s}\t{t}\t{n}\t{p:.4g}" for s, t, n, p in entries))
+        rows = chain.from_iterable(self._rows.values())
+        write_lines(
+            path, (f"{s}\t{t}" + (f"\t{n:.0f}\t{p:.4g}" if n else "") for s, t, n, p in rows)
+        )
 
     @classmethod
     def from_counts(
@@ -70,17 +67,33 @@ class Dictionary:
         min_count = settings.min_count or 1 + sentence_pairs // _PAIRS_PER_LINK
         by_source = defaultdict(list)
         for (source, target), n in links.items():
-            if n >= min_count:
-                probability = n / sqrt(
-                    max(source_counts[source], n) * max(target_counts[target], n)
-                )
-                by_source[source].append(Entry(source, target, n, probability))
+            forward, reverse = n / max(source_counts[source], n), n / max(target_counts[target], n)
+            if n >= min_count and forward >= _NOISE:
+                by_source[source].append(Entry(source, target, n, sqrt(forward * reverse)))
         return cls(
             entry
             for source in sorted(by_source)
-            for entry in sorted(by_source[source], key=_rank)[: settings.max_entries]
+            for entry in _best_first(by_source[source])[: settings.max_entries]
         )
 
 
-def _rank(entry: Entry) -> tuple[float, float, str]:
-    return -(entry.links or 0), -entry.probability, entry.target
+def _best_first(entries: list[Entry]) -> list[Entry]:
+    """A single link makes an entry only for a word that has nothing better."""
+    repeated = [entry for entry in entries if entry.links != 1]
+    return sorted(repeated or entries, key=lambda e: (-(e.links or 0), -e.probability, e.target))
+
+
+def _read_rows(path: Path, encoding: str) -> Iterator[_Row]:
+    for line, source, target, figures in read_word_pairs(path, encoding):
+        count, probability, *_ = *figures, "", ""
+        try:
+            yield source, target, _number(count) if count else None, _number(probability or "1")
+        except ValueError:
+            raise UserError(
+                f"{path}, line {line}: after source and target, expected a count and a "
+                f"probability, not {' '.join(figures)[:40]!r}."
+            ) from None
+
+
+def _number(cell: str) -> float:
+    return float(cell.replace(",", "."))

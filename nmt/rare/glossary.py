@@ -21,7 +21,7 @@ _ADDRESSES = re.compile(
     r"""
     (?<![A-Za-z0-9_.+@/-]) (?:
         (?: [a-z]{2,10}:// | www\. | (?:[a-z0-9-]++\.)++[a-z]{2,6}/ )
-        (?: [^\s<>"“”«»()\[\]\u3000-\u303f\uff00-\uffef] | \([^\s()]*+\) )+ (?<![.,;:!?'’…])
+        (?: [^\s<>"“”«»()\[\]\u2e80-\u9fff\uff00-\uffef] | \([^\s()]*+\) )+ (?<![.,;:!?'’…])
       | (?:[^\W\u2e80-\u9fff]|[.+-]){1,64}+ @ [a-z0-9-]++(?:\.[a-z0-9-]++)++
       | (?<!\w) [@#][a-z_]\w*
     )
@@ -63,7 +63,7 @@ class Glossary:
     def read(cls, path: Path, keep: Iterable[str] = (), encoding: str = "utf-8") -> Self:
         """Read a TSV or CSV file of source and target terms. Further columns are ignored."""
         terms: dict[str, str] = {}
-        for line, (source, target, *_) in read_word_pairs(path, encoding):
+        for line, source, target, _ in read_word_pairs(path, encoding):
             if terms.setdefault(source, target) != target:
                 raise UserError(
                     f"{path}, line {line}: {source!r} already has the translation "
@@ -95,7 +95,15 @@ class Glossary:
             found += (_Match(*m.span(), m[0]) for m in pattern.finditer(line) if m[0].strip())
         matches: list[_Match] = []
         for match in sorted(found, key=lambda match: (match.start, -match.end)):
-            if not matches or match.start >= matches[-1].end:
+            last = matches[-1] if matches else None
+            if (
+                last
+                and last.end == match.start
+                and line[last.start : match.end] == last.translation + match.translation
+            ):
+                # Kept text that touches kept text is one piece, or a space would come between.
+                matches[-1] = _Match(last.start, match.end, line[last.start : match.end])
+            elif not last or match.start >= last.end:
                 matches.append(match)
         return matches
 

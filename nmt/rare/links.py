@@ -2,17 +2,14 @@
 
 import re
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cache
 
 from nmt.errors import UserError
 
 Link = tuple[int, int]
 
-# A corpus has millions of links but only thousands of different ones.
-memoized = lru_cache(maxsize=1 << 16)
 
-
-@memoized
+@cache  # a corpus has millions of links, but only thousands of different ones
 def _parse_link(text: str) -> Link:
     match = re.fullmatch(r"(\d{1,9})-(\d{1,9})", text)
     if not match:
@@ -20,7 +17,7 @@ def _parse_link(text: str) -> Link:
     return int(match[1]), int(match[2])
 
 
-@memoized
+@cache
 def _format_link(link: Link) -> str:
     return f"{link[0]}-{link[1]}"
 

@@ -16,10 +16,10 @@ _UNKNOWN_BONUS = 2.0
 
 
 class Place(NamedTuple):
-    """The output words `start:end` give way to a source word. An empty span is an insertion."""
+    """A source word replaces the output word at `position`, or is inserted before it."""
 
-    start: int
-    end: int
+    position: int
+    replaces: bool
     source_position: int | None
     found_by: Finding
 
@@ -40,7 +40,7 @@ class Evidence:
             m, i = divmod(int(scores.argmax()), self.source_length)
             located[markers[m]] = i
             scores[m], scores[:, i] = -np.inf, -np.inf
-        return [Place(j, j + 1, located.get(j), self._finding(j, located.get(j))) for j in markers]
+        return [Place(j, True, located.get(j), self._finding(j, located.get(j))) for j in markers]
 
     def _scores(self, j: int) -> np.ndarray:
         unknown = np.zeros(self.source_length, bool)
@@ -70,7 +70,7 @@ class Evidence:
         for i in missing:
             if self.attention is not None and self.attention[:, i].any():
                 j = int(self.attention[:, i].argmax())
-                yield Place(j, j, i, "attention")
+                yield Place(j, False, i, "attention")
             else:
                 j = i * len(self.words) // self.source_length
-                yield Place(j, j, i, "position")
+                yield Place(j, False, i, "position")

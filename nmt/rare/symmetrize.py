@@ -1,6 +1,8 @@
 """One set of links from the two directions of an aligner (Koehn, Och and Marcu 2003)."""
 
-from nmt.rare.links import Link, memoized
+from functools import cache
+
+from nmt.rare.links import Link
 from nmt.settings.rare import Symmetrization
 
 
@@ -35,7 +37,7 @@ def _grow_diag_final_and(links: set[Link], candidates: list[Link]) -> None:
         final, candidates = len(waiting) == len(candidates), waiting
 
 
-@memoized
+@cache
 def _neighbours(link: Link) -> frozenset[Link]:
     i, j = link
     return frozenset((i + di, j + dj) for di in (-1, 0, 1) for dj in (-1, 0, 1))

@@ -1,0 +1,88 @@
+import numpy as np
+import pytest
+
+from nmt.errors import UserError
+from nmt.rare.alignment_error import score_alignment
+from nmt.rare.attention import format_attention, hard_links, parse_attention
+from nmt.rare.links import format_links, parse_links, source_positions
+from nmt.rare.symmetrize import symmetrize
+
+
+def test_links_are_written_in_numeric_order():
+    assert format_links(parse_links(" 10-2  2-0\t2-11 ")) == "2-0 2-11 10-2"
+
+
+@pytest.mark.parametrize("line", ["0-", "1:2", "-1-2", "0-1-2", "a-b"])
+def test_malformed_links_are_refused(line):
+    with pytest.raises(UserError, match="not a link"):
+        parse_links(line)
+
+
+def test_a_target_word_takes_its_nearest_link():
+    assert source_positions([(5, 0), (1, 0), (3, 2), (1, 2)], 4) == [1, -1, 1, -1]
+
+
+@pytest.mark.parametrize(
+    ("method", "expected"),
+    [
+        ("intersection", "0-0 5-3"),
+        ("union", "0-0 0-6 1-1 1-2 5-3 8-8"),
+        # 1-1 and then 1-2 grow from 0-0; 8-8 links two new words; 0-6 does neither.
+        ("grow-diag-final-and", "0-0 1-1 1-2 5-3 8-8"),
+    ],
+)
+def test_symmetrization(method, expected):
+    forward, reverse = parse_links("0-0 1-1 1-2 5-3 0-6"), parse_links("0-0 5-3 8-8")
+    assert format_links(symmetrize(set(forward), set(reverse), method)) == expected
+
+
+def test_growing_adds_no_link_between_two_linked_words():
+    agreed = {(0, 0), (1, 1)}
+    assert symmetrize(agreed | {(0, 1)}, agreed, "grow-diag-final-and") == agreed
+
+
+def test_attention_survives_its_text_form():
+    matrix = np.random.default_rng(1).dirichlet(np.ones(5), 3).astype(np.float32)
+    line = format_attention(matrix)
+    assert len(line) < 7 * matrix.size
+    np.testing.assert_allclose(parse_attention(line, 5, 3), matrix, atol=6e-4)
+    assert parse_attention(format_attention(np.zeros((0, 4))), 4, 0).shape == (0, 4)
+
+
+def test_attention_may_be_links_or_include_the_end_symbol():
+    assert hard_links(parse_attention("2-0 0-2", 3, 3)) == [(2, 0), (0, 2)]
+    assert parse_attention("[[0.25,0.75],[0,1]]", 1, 1).tolist() == [[0.25]]
+
+
+@pytest.mark.parametrize("line", ["[[1,0]]", "[[1],[0,1]]", "[[-1,0],[0,1]]", "[[1,0]", "2-0"])
+def test_attention_that_does_not_fit_is_refused(line):
+    with pytest.raises(UserError):
+        parse_attention(line, 2, 2)
+
+
+@pytest.fixture
+def score(tmp_path):
+    def run(links, gold, base=None):
+        (tmp_path / "links").write_text(links)
+        (tmp_path / "gold").write_text(gold)
+        return score_alignment(tmp_path / "links", tmp_path / "gold", base)
+
+    return run
+
+
+def test_error_rate_forgives_possible_links_but_does_not_need_them(score):
+    result = score("0-0 1-1 2-0\n", "0-0 2-2 1p1 1p2\n")
+    assert result.error_rate == pytest.approx(100 * (1 - (1 + 2) / (3 + 2)))
+    assert (round(result.precision), result.recall) == (67, 50)
+
+
+def test_attention_is_scored_by_its_highest_weights(score):
+    assert score("[[0.2,0.8],[0.9,0.1]]\n", "1-0 0-1\n").error_rate == 0
+
+
+def test_gold_that_counts_from_one_is_never_misread(score):
+    assert score("0-0 1-1\n", "1-1 2-2\n", base=1).error_rate == 0
+    with pytest.raises(UserError, match="--gold-base"):
+        score("0-0 1-1\n", "1-1 2-2\n")
+    with pytest.raises(UserError, match="line 1: a position is 0"):
+        score("0-0\n", "0-0\n", base=1)
