@@ -1,5 +1,151 @@
 """Commands that score translations and draw the report."""
 
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
+from nmt.errors import UserError
+from pipeline.cli.options import (
+    Assignments,
+    Encoding,
+    Langs,
+    Out,
+    file_option,
+    print_lines,
+    with_settings,
+)
+
 app = typer.Typer()
+
+
+@app.command(cls=with_settings("evaluate", "report"))
+def evaluate(
+    source: Annotated[Path, file_option("The text that was translated.")],
+    reference: Annotated[list[Path], file_option("A correct translation. Repeat for several.")],
+    hypothesis: Annotated[
+        list[str], typer.Option(help="A system's output. Repeat for several.", metavar="NAME=FILE")
+    ],
+    out: Out,
+    langs: Langs = None,
+    train_source: Annotated[
+        Path | None, file_option("Raw training text, for the frequencies of source words.")
+    ] = None,
+    train_target: Annotated[
+        Path | None, file_option("Raw training text, for the frequencies of target words.")
+    ] = None,
+    source_vocab: Annotated[
+        Path | None, file_option("The source words that the systems know.")
+    ] = None,
+    markers: Annotated[
+        bool, typer.Option("--markers", help="Count each <unk> or unk1 as one wrong token.")
+    ] = False,
+    assignments: Assignments = None,
+    encoding: Encoding = "utf-8",
+) -> None:
+    """Score any systems' output, and show where each one fails."""
+    from pipeline.recipe import load_recipe
+    from pipeline.report.saved import report_folder
+    from pipeline.stages.evaluate import evaluate
+    from pipeline.stages.report import report
+
+    recipe = load_recipe(assignments, flags={"langs": langs})
+    systems = _named_files(hypothesis)
+    inputs = [source, *reference, *systems.values(), train_source, train_target, source_vocab]
+    with report_folder(out, inputs) as folder:
+        evaluate(
+            source,
+            reference,
+            systems,
+            recipe.langs,
+            recipe.evaluate,
+            folder,
+            train_source=train_source,
+            train_target=train_target,
+            source_vocab=source_vocab,
+            marked=systems if markers else (),
+            encoding=encoding,
+        )
+        report([folder], recipe.report, folder, recipe.model_dump(include={"langs", "evaluate"}))
+    _show(out)
+
+
+@app.command(cls=with_settings("report"))
+def inspect(
+    source: Annotated[Path, file_option("Raw sentences, for heat maps and coverage.")],
+    out: Out,
+    model: Annotated[Path, typer.Option(help="Model folder.", metavar="DIR")] = Path("model"),
+    phrases: Annotated[
+        Path | None, file_option("Phrases whose sentence vectors to plot, one a line.")
+    ] = None,
+    assignments: Assignments = None,
+    encoding: Encoding = "utf-8",
+) -> None:
+    """Draw a model's attention, sentence vectors, training curves and coverage."""
+    from nmt.text.lines import read_lines
+    from pipeline.recipe import load_recipe
+    from pipeline.report.saved import report_folder
+    from pipeline.stages.inspect import inspect_model
+    from pipeline.stages.report import report
+
+    recipe = load_recipe(assignments)
+    texts = list(read_lines(phrases, encoding)) if phrases else recipe.report.phrases
+    with report_folder(out, [source, phrases]) as folder:
+        inspect_model(model, source, texts, folder, recipe.device, encoding)
+        report([folder], recipe.report, folder)
+    _show(out)
+
+
+@app.command(cls=with_settings("report"))
+def plot(
+    folders: Annotated[
+        list[Path],
+        typer.Argument(
+            help="Run or evaluation folders.", metavar="DIR...", exists=True, file_okay=False
+        ),
+    ],
+    out: Annotated[
+        Path | None,
+        typer.Option(help="Folder to write; needed for several.", metavar="DIR", file_okay=False),
+    ] = None,
+    assignments: Assignments = None,
+) -> None:
+    """Draw a report again from its saved numbers, or overlay several."""
+    from pipeline.outputs import output_folder
+    from pipeline.recipe import load_recipe
+    from pipeline.report.saved import find_numbers, report_folder
+    from pipeline.stages.report import plot
+
+    settings = load_recipe(assignments).report
+    homes = [find_numbers(folder) for folder in folders]
+    out = out or homes[0]
+    in_place = any(out.resolve() == home.resolve() for home in homes)
+    if in_place and len(folders) > 1:
+        raise UserError("To overlay several reports, name a folder of its own with --out.")
+    with output_folder(out) if in_place else report_folder(out, ()) as folder:
+        plot(folders, settings, folder)
+    _show(out)
+
+
+def _named_files(arguments: Sequence[str]) -> dict[str, Path]:
+    """Read `NAME=FILE` arguments. A file alone is its own name."""
+    files: dict[str, Path] = {}
+    for argument in arguments:
+        name, equals, file = argument.partition("=")
+        if not equals or Path(argument).is_file():
+            name, file = Path(argument).name, argument
+        if not name.strip() or not name.isprintable() or not file:
+            raise UserError(f"--hypothesis {argument!r}: write it as NAME=FILE.")
+        if name in files:
+            raise UserError(f"Two systems are named {name}. Give each its own: NAME=FILE.")
+        files[name] = Path(file).expanduser()  # a shell leaves `~` alone after `=`
+    return files
+
+
+def _show(out: Path) -> None:
+    from pipeline.report.saved import PAGE
+    from pipeline.stages.report import summary_table
+
+    print_lines(summary_table(out))
+    typer.echo(f"Report: {out / PAGE}", err=True)

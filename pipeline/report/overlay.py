@@ -1,0 +1,106 @@
+"""Several runs' saved numbers as one evaluation, with tests between all their systems."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from nmt.errors import UserError
+from nmt.evaluation.bootstrap import score_group, score_systems
+from nmt.evaluation.groups import Group
+from nmt.evaluation.statistics import Statistics, concatenate
+from pipeline.report import saved
+from pipeline.report.saved import Numbers, find_numbers, read_numbers, write_numbers
+
+
+def overlay(runs: Sequence[Path], out: Path) -> None:
+    """Write the numbers of all `runs` into `out`, each system named `RUN/SYSTEM`."""
+    names = [run.resolve().name for run in runs]
+    if len(set(names)) < len(names):
+        names = [run.as_posix() for run in runs]
+    folders = dict(zip(names, map(find_numbers, runs), strict=True))
+    metrics = {name: read_numbers(folder / saved.METRICS) for name, folder in folders.items()}
+    if any(metrics.values()):
+        _check_comparable(metrics)
+        statistics = concatenate(list(map(_read_statistics, folders.values())), axis=1)
+        write_numbers(out / saved.METRICS, _merge(metrics, statistics))
+        np.savez_compressed(out / saved.STATISTICS, **statistics)  # type: ignore[arg-type]
+    models = {
+        run if name == "model" else f"{run}/{name}": {
+            key: model[key] for key in ("source", "training", "coverage")
+        }
+        for run, folder in folders.items()
+        for name, model in read_numbers(folder / saved.INSPECTION).get("models", {}).items()
+    }
+    if models:
+        write_numbers(out / saved.INSPECTION, {"models": models})
+    made = {name: read_numbers(folder / saved.PROVENANCE) for name, folder in folders.items()}
+    saved.write_provenance(out, {name: each.get("settings") for name, each in made.items()})
+
+
+def _read_statistics(folder: Path) -> Statistics:
+    with np.load(folder / saved.STATISTICS) as arrays:
+        return dict(arrays)
+
+
+def _check_comparable(runs: Mapping[str, Numbers]) -> None:
+    (first, expected), *others = runs.items()
+    for name, metrics in others:
+        if metrics.get("test_set") != expected.get("test_set"):
+            raise UserError(
+                f"{first} and {name} were not scored on the same test set, so they cannot be "
+                "overlaid. Evaluate both on one source and reference."
+            )
+        if metrics["signatures"] != expected["signatures"]:
+            ours, theirs = (next(iter(m["signatures"].values())) for m in (expected, metrics))
+            raise UserError(
+                f"{first} was scored as {ours} and {name} as {theirs}. "
+                "Evaluate both with the same settings."
+            )
+
+
+def _merge(runs: Mapping[str, Numbers], statistics: Statistics) -> Numbers:
+    """Every system is scored anew on the first run's groups, so that curves share their lines."""
+    first_name, first = next(iter(runs.items()))
+    systems = _join(runs)["systems"]
+    names, resamples = list(systems), first["settings"]["resamples"]
+    measure = next(iter(first["signatures"]))
+
+    def rescore(group: Numbers) -> Numbers:
+        lines = Group(group["label"], [line - 1 for line in group["lines"]])
+        return score_group(statistics, measure, names, lines, resamples)
+
+    notes = [f"{run}: {note}" for run, metrics in runs.items() for note in metrics["notes"]]
+    return {
+        **first,
+        "systems": systems,
+        "comparisons": score_systems(statistics, names, resamples)["comparisons"],
+        "breakdowns": {kind: list(map(rescore, gs)) for kind, gs in first["breakdowns"].items()},
+        "word_accuracy": _join_bands({run: m.get("word_accuracy", []) for run, m in runs.items()}),
+        "survival": _join_kinds({run: m.get("survival", {}) for run, m in runs.items()}),
+        "examples": {},
+        "notes": [*notes, f"Lines are grouped as in {first_name}."],
+    }
+
+
+def _join(parts: Mapping[str, Numbers]) -> dict[str, Any]:
+    """The first run's record, holding every run's systems."""
+    systems = {f"{run}/{n}": s for run, part in parts.items() for n, s in part["systems"].items()}
+    return {**next(iter(parts.values())), "systems": systems}
+
+
+def _join_bands(runs: Mapping[str, Sequence[Numbers]]) -> list[Numbers]:
+    """Nothing if the runs' training texts put the words in different bands."""
+    if len({tuple((b["label"], b["words"]) for b in bands) for bands in runs.values()}) > 1:
+        return []
+    return [_join(dict(zip(runs, band, strict=True))) for band in zip(*runs.values(), strict=True)]
+
+
+def _join_kinds(runs: Mapping[str, Numbers]) -> Numbers:
+    """Unknown words are left out if the runs' vocabularies make them different words."""
+    return {
+        kind: _join({run: kinds[kind] for run, kinds in runs.items()})
+        for kind, first in next(iter(runs.values())).items()
+        if all(kinds.get(kind, {}).get("words") == first["words"] for kinds in runs.values())
+    }

@@ -1,0 +1,100 @@
+"""Draw a report from saved numbers: its figures, its tables, and one page that holds them all."""
+
+import logging
+from base64 import b64encode
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from pipeline.parallel import map_blocks
+from pipeline.report import saved, score_tables
+from pipeline.report.canvas import DPI, Fonts, assign_styles, find_fonts, render
+from pipeline.report.saved import Numbers, read_numbers
+from pipeline.report.sections import Section, model_sections, score_sections
+from pipeline.report.table import Score, display, write_csv
+
+logger = logging.getLogger(__name__)
+
+
+def draw_report(folder: Path, formats: Sequence[str]) -> None:
+    """Add the page, the figures and the tables to a folder of saved numbers."""
+    metrics = read_numbers(folder / saved.METRICS)
+    models = read_numbers(folder / saved.INSPECTION).get("models", {})
+    styles = assign_styles(metrics.get("systems", ()))
+    # Among several runs, a model takes the colour of its run's first system.
+    model_styles = {
+        model: next((s for name, s in styles.items() if name.startswith(f"{model}/")), own)
+        for model, own in assign_styles(models).items()
+    }
+    sections = list(score_sections(metrics, styles)) if metrics else []
+    sections += model_sections(models, model_styles)
+    fonts = find_fonts([*styles, *_labels(models)])
+    notes = list(metrics.get("notes", ()))
+    if fonts.missing:
+        notes.append(
+            f"No installed font has {' '.join(sorted(fonts.missing)[:5])}, so figures show boxes "
+            "instead. Install a font for that script, such as one of Noto's, and run `nmt plot`."
+        )
+        logger.warning("Note: %s", notes[-1])
+    (folder / saved.TABLES).mkdir()
+    for section in sections:
+        write_csv(folder / saved.TABLES / f"{section.name}.csv", section.table)
+    page = _template().render(
+        metrics=metrics,
+        measures=score_tables.measures(metrics) if metrics else {},
+        provenance=read_numbers(folder / saved.PROVENANCE),
+        sections=sections,
+        images=_save_figures(sections, formats, fonts, folder / saved.FIGURES),
+        styles=styles,
+        notes=notes,
+    )
+    (folder / saved.PAGE).write_text(page, encoding="utf-8")
+
+
+def _labels(models: Numbers) -> Iterator[str]:
+    """The user's text in the figures of models."""
+    for name, model in models.items():
+        yield name
+        yield from model.get("phrases", {}).get("texts", ())
+        for heat_map in model.get("attention", ()):
+            yield from heat_map["source"] + heat_map["target"]
+
+
+def _save_figures(
+    sections: Sequence[Section], formats: Sequence[str], fonts: Fonts, folder: Path
+) -> dict[str, dict[str, Any]]:
+    """Write each figure's files, and return what the page needs to show it."""
+    figures = {section.name: section.draw for section in sections if section.draw}
+
+    def save(name: str) -> dict[str, Any]:
+        files = render(figures[name], ["png", *formats], fonts)
+        for suffix in formats:
+            (folder / f"{name}.{suffix}").write_bytes(files[suffix])
+        inches = int.from_bytes(files["png"][16:20]) / DPI  # the width in a PNG's header
+        return {"data": b64encode(files["png"]).decode(), "inches": inches}
+
+    folder.mkdir()
+    return dict(zip(figures, map_blocks(save, figures), strict=True))
+
+
+def _flatten(settings: Numbers, prefix: str = "") -> Iterator[tuple[str, str]]:
+    for key, value in settings.items():
+        if isinstance(value, dict):
+            yield from _flatten(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, ", ".join(map(str, value)) if isinstance(value, list) else value
+
+
+def _template() -> Any:
+    environment = Environment(
+        loader=PackageLoader("pipeline.report", "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"display": display, "flatten": _flatten}
+    environment.tests |= {"score": lambda cell: isinstance(cell, Score)}
+    return environment.get_template("page.html")

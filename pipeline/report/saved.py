@@ -1,0 +1,66 @@
+"""The files of numbers from which a report is drawn."""
+
+import json
+import platform
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from importlib.metadata import distributions
+from pathlib import Path
+from typing import Any
+
+from nmt.errors import UserError
+from pipeline.outputs import Manifest, output_folder
+
+METRICS = "metrics.json"  # scores, breakdowns and examples
+STATISTICS = "statistics.npz"  # each sentence's counts, for comparing runs
+INSPECTION = "inspection.json"  # what a model shows of itself
+PROVENANCE = "provenance.json"  # settings and versions
+NUMBERS = (METRICS, STATISTICS, INSPECTION, PROVENANCE)
+PAGE, FIGURES, TABLES = "index.html", "figures", "tables"
+FORMAT = 1
+_PACKAGES = ("nmt-pipeline", "sacrebleu", "sacremoses", "numpy", "matplotlib", "torch")
+
+Numbers = Mapping[str, Any]
+
+
+def write_numbers(path: Path, numbers: Numbers) -> None:
+    text = json.dumps({"format": FORMAT, **numbers}, ensure_ascii=False, indent=1, default=str)
+    path.write_text(f"{text}\n", encoding="utf-8", errors="backslashreplace")
+
+
+def read_numbers(path: Path) -> Numbers:
+    """The saved numbers, or none if there is no such file."""
+    try:
+        numbers = json.loads(path.read_bytes())
+    except FileNotFoundError:
+        return {}
+    except ValueError as error:
+        raise UserError(f"{path} is damaged: {error}. Evaluate again.") from None
+    if not isinstance(numbers, dict) or numbers.pop("format", None) != FORMAT:
+        raise UserError(f"{path} was not written by this version of nmt. Evaluate again.")
+    return numbers
+
+
+def write_provenance(folder: Path, settings: Mapping[str, Any]) -> None:
+    versions = {"python": platform.python_version()}
+    versions |= {name: found.version for name in _PACKAGES for found in distributions(name=name)}
+    write_numbers(folder / PROVENANCE, {"versions": versions, "settings": settings})
+
+
+def find_numbers(folder: Path) -> Path:
+    """Where a run's or an evaluation's numbers are."""
+    for candidate in (folder / "report", folder):
+        if (candidate / METRICS).is_file() or (candidate / INSPECTION).is_file():
+            return candidate
+    raise UserError(
+        f"{folder} holds no {METRICS}. Name a folder that `nmt run` or `nmt evaluate` has finished."
+    )
+
+
+@contextmanager
+def report_folder(out: Path, inputs: Iterable[Path | None]) -> Iterator[Path]:
+    """`output_folder`, which also clears an earlier report's numbers and figures away."""
+    earlier = {Path(name).parts[0] for name in Manifest.read(out).files}
+    only_a_report = earlier <= {*NUMBERS, PAGE, FIGURES, TABLES}
+    with output_folder(out, inputs, origin={} if only_a_report else None) as folder:
+        yield folder

@@ -1,0 +1,82 @@
+"""Figures of the systems' scores. Groups that are too small to mean anything are left out."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from pipeline.report.canvas import Styles, add_legend, shorten
+from pipeline.report.saved import Numbers
+from pipeline.report.score_tables import ACCURACIES
+
+
+def overall(figure: Figure, systems: Numbers, measures: Mapping[str, str], styles: Styles) -> None:
+    figure.set_figheight(0.75 + 0.32 * len(systems))
+    panels = figure.subplots(1, len(measures), sharey=True)
+    for axes, (measure, label) in zip(panels, measures.items(), strict=True):
+        for row, (name, system) in enumerate(systems.items()):
+            colour, shape = styles[name]
+            score = system[measure]
+            axes.hlines(row, *system["intervals"][measure], color=colour)
+            axes.plot(score, row, color=colour, marker=shape)
+            axes.text(score, row - 0.2, f"{score:.2f}", ha="center", size=7)
+        axes.set_xlabel(axis_label(measure, label))
+        axes.margins(x=0.1)
+        axes.grid(axis="x")
+        axes.tick_params(axis="y", length=0, labelsize=8.5)
+    panels[0].set_yticks(range(len(systems)), [shorten(name, 30) for name in systems])
+    panels[0].set_ylim(len(systems) - 0.5, -0.7)
+
+
+def axis_label(measure: str, label: str) -> str:
+    return f"{label} (%, lower is better)" if measure.endswith("error_rate") else label
+
+
+def breakdown(
+    figure: Figure, groups: Sequence[Numbers], measure: str, labels: Sequence[str], styles: Styles
+) -> None:
+    """`labels` name the grouping and the measure."""
+    axes = figure.subplots()
+    step = min(0.07, 0.4 / len(styles))  # side by side, so that intervals stay apart
+    for i, (name, (colour, shape)) in enumerate(styles.items()):
+        x = np.arange(len(groups)) + step * (i - (len(styles) - 1) / 2)
+        scores = [group["systems"][name] for group in groups]
+        axes.vlines(x, *np.transpose([s["interval"] for s in scores]), color=colour, linewidth=0.8)
+        axes.plot(x, [s[measure] for s in scores], color=colour, marker=shape)
+    axes.set_xticks(range(len(groups)), [f"{g['label']}\n({g['sentences']:,})" for g in groups])
+    axes.set_xlim(-0.5, len(groups) - 0.5)
+    axes.set_xlabel(f"{labels[0]} (number of lines)")
+    axes.set_ylabel(axis_label(measure, labels[1]))
+    axes.grid(axis="y")
+    add_legend(figure, styles)
+
+
+def word_accuracy(figure: Figure, bands: Sequence[Numbers], corpus: str, styles: Styles) -> None:
+    panels = figure.subplots(1, len(ACCURACIES), sharey=True)
+    ticks = [band["label"] for band in bands]
+    for axes, (key, title) in zip(panels, ACCURACIES.items(), strict=True):
+        for name, (colour, shape) in styles.items():
+            values = np.array([band["systems"][name][key] for band in bands], dtype=float)
+            axes.plot(values, color=colour, marker=shape, markersize=3, linewidth=1, clip_on=False)
+        axes.set_xticks(range(len(bands)), ticks, rotation=45, ha="right", rotation_mode="anchor")
+        axes.set_title(title)
+        axes.grid(axis="y")
+    panels[0].set(ylabel="Percent", ylim=(0, 100))
+    panels[1].set_xlabel(f"Occurrences of the word in the {corpus}")
+    add_legend(figure, styles)
+
+
+def survival(figure: Figure, kinds: Sequence[Numbers], styles: Styles) -> None:
+    figure.set_figheight(0.9 + 0.25 * len(styles))
+    panels = figure.subplots(1, len(kinds), sharey=True, squeeze=False)[0]
+    colours = [style.colour for style in styles.values()]
+    for axes, kind in zip(panels, kinds, strict=True):
+        shares = [kind["systems"][name]["percent"] for name in styles]
+        bars = axes.barh(range(len(styles)), shares, height=0.65, color=colours)
+        axes.bar_label(bars, fmt="%.1f", padding=2, size=7)
+        axes.set(title=f"{kind['label']} ({kind['words']:,})", xlim=(0, 120), xticks=[0, 50, 100])
+        axes.set_xlabel("In the output (%)")
+        axes.spines["bottom"].set_bounds(0, 100)
+        axes.tick_params(axis="y", length=0, labelsize=8.5)
+    panels[0].set_yticks(range(len(styles)), [shorten(name, 30) for name in styles])
+    panels[0].invert_yaxis()

@@ -1,0 +1,109 @@
+"""The tables that `metrics.json` gives."""
+
+from collections.abc import Sequence
+
+from pipeline.report.saved import Numbers
+from pipeline.report.table import Cell, Precise, Score, Table
+
+TOO_SMALL = " †"
+ACCURACIES = {"precision": "Precision", "recall": "Recall", "f1": "F1"}
+_MEASURES = {
+    "bleu": "BLEU",
+    "chrf": "chrF",
+    "word_error_rate": "Word error rate",
+    "symbol_error_rate": "Symbol error rate",
+}
+_COPIED = {"names": "Names", "numbers": "Numbers", "unknown": "Unknown words"}
+
+
+def measures(metrics: Numbers) -> dict[str, str]:
+    """The evaluation's two measures and their names. Groups are scored by the first."""
+    labels = _MEASURES | ({"bleu": "Tokenized BLEU"} if metrics["settings"]["tokenized"] else {})
+    return {measure: labels[measure] for measure in metrics["signatures"]}
+
+
+def _overall(metrics: Numbers) -> Table:
+    systems, labels = metrics["systems"], measures(metrics)
+    columns: dict[str, list[Cell]] = {"System": list(systems)}
+    for key, label in labels.items():
+        columns[label] = [Score(s[key], *s["intervals"][key]) for s in systems.values()]
+    if "bleu" in labels:
+        columns["Length ratio"] = [Precise(s["length_ratio"]) for s in systems.values()]
+    if any(system["markers"] for system in systems.values()):
+        columns["Markers"] = [system["markers"] for system in systems.values()]
+    return Table(list(columns), list(zip(*columns.values(), strict=True)))
+
+
+def headline(metrics: Numbers) -> Table:
+    """The overall table, with each system's p-value against the first."""
+    table = _overall(metrics)
+    first, *others = metrics["systems"]
+    if not others:
+        return table
+    against_first = metrics["comparisons"][: len(others)]
+    p_values = [None, *(_p_value(test) for test in against_first)]
+    rows = [[*row, p] for row, p in zip(table.rows, p_values, strict=True)]
+    return Table([*table.columns, f"p against {first}"], rows)
+
+
+def _p_value(test: Numbers) -> Cell:
+    return None if test["p"] is None else Precise(test["p"])
+
+
+def comparisons(metrics: Numbers) -> Table:
+    labels = measures(metrics)
+    rows = [
+        [
+            labels[test["measure"]],
+            test["first"],
+            test["second"],
+            Score(test["difference"], *test["interval"]),
+            _p_value(test),
+            "too few lines" if test["p"] is None else "yes" if test["significant"] else "no",
+        ]
+        for test in metrics["comparisons"]
+    ]
+    return Table(["Measure", "First", "Second", "First minus second", "p", "Significant"], rows)
+
+
+def breakdown(groups: Sequence[Numbers], measure: str, heading: str) -> Table:
+    rows = [
+        [
+            _label(group["label"], group),
+            group["sentences"],
+            *(Score(s[measure], *s["interval"]) for s in group["systems"].values()),
+        ]
+        for group in groups
+    ]
+    return Table([heading, "Lines", *groups[0]["systems"]], rows)
+
+
+def word_accuracy(bands: Sequence[Numbers]) -> Table:
+    rows = [
+        [_label(band["label"], band), band["words"], name, *map(system.get, ACCURACIES)]
+        for band in bands
+        for name, system in band["systems"].items()
+    ]
+    return Table(["Frequency", "Reference words", "System", *ACCURACIES.values()], rows)
+
+
+def copied_words(metrics: Numbers) -> list[Numbers]:
+    """The kinds of word to copy that the test set has, each with its label."""
+    kinds = metrics.get("survival", {})
+    return [{"label": _COPIED[kind], **kinds[kind]} for kind in kinds if kinds[kind]["words"]]
+
+
+def survival(kinds: Sequence[Numbers]) -> Table:
+    rows = [
+        [
+            _label(kind["label"], kind),
+            kind["words"],
+            *(s["percent"] for s in kind["systems"].values()),
+        ]
+        for kind in kinds
+    ]
+    return Table(["Kind", "Words", *kinds[0]["systems"]], rows)
+
+
+def _label(text: str, group: Numbers) -> str:
+    return text + TOO_SMALL if group["too_small"] else text

@@ -1,0 +1,200 @@
+"""What a report holds, in order: for each section its words, its table and its figure."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from pipeline.report import model_figures, score_figures, score_tables
+from pipeline.report.canvas import Draw, Styles
+from pipeline.report.saved import Numbers
+from pipeline.report.table import Precise, Table
+
+_BREAKDOWNS = {  # a title, and the name of the horizontal axis
+    "length": ("By source length", "Source length in tokens"),
+    "rarity": ("By word frequency", "Mean frequency rank of source words"),
+    "unknown": ("By unknown words", "Unknown source words"),
+    "symbols": ("By length", "Reference length in symbols"),
+}
+
+
+class Section(NamedTuple):
+    name: str  # of its files
+    title: str
+    text: str
+    table: Table
+    draw: Draw | None = None
+    groups: Sequence[Numbers] = ()  # that have examples
+    folded: bool = False  # a long table, which the page opens on request
+
+    @property
+    def has_small_groups(self) -> bool:
+        return any(str(row[0]).endswith(score_tables.TOO_SMALL) for row in self.table.rows)
+
+
+def score_sections(metrics: Numbers, styles: Styles) -> Iterator[Section]:
+    systems, measures = metrics["systems"], score_tables.measures(metrics)
+    resamples = metrics["settings"]["resamples"]
+    yield Section(
+        "overall",
+        "Overall",
+        f"Brackets and bars give 95% intervals, from {resamples:,} bootstrap samples of the lines.",
+        score_tables.headline(metrics),
+        partial(score_figures.overall, systems=systems, measures=measures, styles=styles),
+    )
+    if metrics["comparisons"]:
+        yield Section(
+            "significance",
+            "Differences between systems",
+            "A paired, two-sided bootstrap test of each pair. Significant means p < 0.05, with no "
+            "correction for the number of pairs.",
+            score_tables.comparisons(metrics),
+            folded=len(systems) > 4,
+        )
+    for kind in metrics["breakdowns"]:
+        yield _breakdown(metrics, kind, styles)
+    if bands := metrics.get("word_accuracy"):
+        shown = _large_enough(bands)
+        corpus = "training text" if metrics["training"]["target"] else "reference"
+        draw = partial(score_figures.word_accuracy, bands=shown, corpus=corpus, styles=styles)
+        yield Section(
+            "word-accuracy",
+            "Words, by frequency",
+            "Precision is the percentage of a system's words that the first reference holds in the "
+            f"same sentence, and recall is the reverse. {_frequencies(metrics, 'target')}",
+            score_tables.word_accuracy(bands),
+            draw if shown else None,
+            folded=bool(shown) and len(systems) > 1,
+        )
+    if kinds := score_tables.copied_words(metrics):
+        shown = _large_enough(kinds)
+        yield Section(
+            "survival",
+            "Names and numbers",
+            "Of the source words that a reference repeats unchanged, the percentage in the output. "
+            "A name is a capitalized word inside a sentence, and a number starts with a digit.",
+            score_tables.survival(kinds),
+            partial(score_figures.survival, kinds=shown, styles=styles) if shown else None,
+        )
+
+
+def _breakdown(metrics: Numbers, kind: str, styles: Styles) -> Section:
+    groups, (title, axis) = metrics["breakdowns"][kind], _BREAKDOWNS[kind]
+    measure, label = next(iter(score_tables.measures(metrics).items()))
+    text = f"{label} of each group, scored as a test set of its own."
+    if kind == "rarity":
+        text += " Sentences with the rarest words come last. " + _frequencies(metrics, "source")
+    if kind == "unknown":
+        known = metrics["training"]["vocabulary"] or metrics["training"]["source"]
+        text += f" A word is unknown if {known} lacks it."
+    shown = _large_enough(groups)
+    draw = partial(
+        score_figures.breakdown, groups=shown, measure=measure, labels=(axis, label), styles=styles
+    )
+    table = score_tables.breakdown(groups, measure, axis)
+    with_examples = groups if metrics["examples"] else ()
+    return Section(kind, title, text, table, draw if shown else None, with_examples)
+
+
+def _large_enough(groups: Sequence[Numbers]) -> list[Numbers]:
+    return [group for group in groups if not group["too_small"]]
+
+
+def _frequencies(metrics: Numbers, side: str) -> str:
+    if corpus := metrics["training"][side]:
+        return f"Frequencies come from the training text {corpus}."
+    own = metrics["source"] if side == "source" else metrics["references"][0]
+    return f"Frequencies come from the test set's own {own}; --train-{side} names training text."
+
+
+def model_sections(models: Numbers, styles: Styles) -> Iterator[Section]:
+    for model in models.values():
+        for number, heat_map in enumerate(model.get("attention", ()), 1):
+            yield _attention(heat_map, number)
+        if "phrases" in model:
+            yield _phrases(model["phrases"])
+    if logs := {name: model["training"] for name, model in models.items() if model["training"]}:
+        yield _training(logs, styles)
+    for model in models.values():
+        if "buckets" in model:
+            yield _buckets(model["buckets"])
+    if models:
+        yield _coverage(models, styles)
+
+
+def _attention(heat_map: Numbers, number: int) -> Section:
+    rows = zip(heat_map["target"], heat_map["weights"], strict=True)
+    return Section(
+        f"attention-{number}",
+        f"Attention, example {number}",
+        "Each row shows where the model looked while writing one token. "
+        f"Its translation: {heat_map['translation']}",
+        Table(["Output", *heat_map["source"]], [[token, *weights] for token, weights in rows]),
+        partial(model_figures.attention, heat_map=heat_map),
+        folded=True,
+    )
+
+
+def _phrases(projection: Numbers) -> Section:
+    rows = zip(projection["texts"], projection["points"], strict=True)
+    return Section(
+        "phrases",
+        "Sentence vectors",
+        "The encoder's vector for each phrase, on the two directions in which they differ most.",
+        Table(
+            ["Phrase", "First component", "Second component"],
+            [[text, *map(Precise, point)] for text, point in rows],
+        ),
+        partial(model_figures.phrases, projection=projection),
+        folded=True,
+    )
+
+
+def _training(logs: Numbers, styles: Styles) -> Section:
+    columns = {"step": "Step", "epoch": "Epoch", "seconds": "Seconds", **model_figures.CURVES}
+    rows = [[name, *map(record.get, columns)] for name, log in logs.items() for record in log]
+    return Section(
+        "training",
+        "Training",
+        "The loss on the training pairs, and the scores on the dev set at each validation.",
+        Table(["Model", *columns.values()], rows),
+        partial(model_figures.training, logs=logs, styles=styles),
+        folded=True,
+    )
+
+
+def _buckets(saved: Numbers) -> Section:
+    buckets = saved["buckets"]
+    rows = [
+        [b["source_length"], b["target_length"], b["pairs"], 100.0 * b["padding"]] for b in buckets
+    ]
+    return Section(
+        "buckets",
+        "Lengths and padding",
+        f"Each square is one of the length buckets that hold the {saved['pairs']:,} training "
+        f"pairs. In all, {saved['padding']:.1%} of positions are padding.",
+        Table(["Source length", "Target length", "Pairs", "Padding (%)"], rows),
+        partial(model_figures.buckets, rows=buckets),
+        folded=True,
+    )
+
+
+def _coverage(models: Numbers, styles: Styles) -> Section:
+    curves = {name: model["coverage"] for name, model in models.items()}
+    rows = [
+        [name, size, percent]
+        for name, curve in curves.items()
+        for size, percent in zip(curve["sizes"], curve["percent"], strict=True)
+    ]
+    text = " ".join(
+        f"The {curve['sizes'][-1]:,} source entries of {name if len(curves) > 1 else 'the model'} "
+        f"cover {curve['percent'][-1]:.1f}% of the tokens in {models[name]['source']}."
+        for name, curve in curves.items()
+    )
+    return Section(
+        "coverage",
+        "Vocabulary coverage",
+        text,
+        Table(["Model", "Entries", "Tokens covered (%)"], rows),
+        partial(model_figures.coverage, curves=curves, styles=styles),
+        folded=True,
+    )

@@ -1,0 +1,74 @@
+"""A table of numbers, and how it is written for a terminal, a page and a spreadsheet."""
+
+import csv
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Score(NamedTuple):
+    """A value with its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+class Precise(float):
+    """A ratio or probability, shown with three decimals instead of two."""
+
+
+Cell = str | float | Score | None
+
+
+class Table(NamedTuple):
+    columns: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+
+    def is_text(self, column: int) -> bool:
+        return any(isinstance(row[column], str) for row in self.rows)
+
+
+def display(cell: Cell) -> str:
+    match cell:
+        case None:
+            return "–"
+        case Score(value, low, high):
+            return f"{value:.2f} [{low:.2f}, {high:.2f}]"
+        case Precise():
+            return f"{cell:.3f}"
+        case float():
+            return f"{cell:,.2f}"
+        case int():
+            return f"{cell:,}"
+    return cell
+
+
+def terminal_lines(table: Table) -> list[str]:
+    rows = [table.columns, *([display(cell) for cell in row] for row in table.rows)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    aligns = [str.ljust if table.is_text(i) else str.rjust for i in range(len(widths))]
+    return [
+        "  ".join(
+            align(text, width) for align, text, width in zip(aligns, row, widths, strict=True)
+        ).rstrip()
+        for row in rows
+    ]
+
+
+def write_csv(path: Path, table: Table) -> None:
+    """An interval takes two more columns. The byte-order mark tells spreadsheets it is UTF-8."""
+    header: list[Cell] = []
+    for name, cell in zip(table.columns, table.rows[0], strict=True):
+        header += [name, f"{name} low", f"{name} high"] if isinstance(cell, Score) else [name]
+    with path.open("w", encoding="utf-8-sig", newline="") as file:
+        writer = csv.writer(file)
+        for row in [header, *table.rows]:
+            values = (x for cell in row for x in (cell if isinstance(cell, Score) else [cell]))
+            writer.writerow(map(_field, values))
+
+
+def _field(value: str | float | None) -> str | float | None:
+    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
+        return f"'{value}"  # or a spreadsheet would run it as a formula
+    return round(value, 4) if isinstance(value, float) else value

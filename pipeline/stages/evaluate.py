@@ -1,0 +1,244 @@
+"""Score any systems' output, overall and on the parts of the test set where they may fail.
+
+    nmt evaluate --source test.en --reference test.fr --hypothesis ours=out.fr --out report
+
+Every number and example of the report is saved, so that drawing it needs none of the inputs.
+"""
+
+import hashlib
+import logging
+import unicodedata
+from collections.abc import Collection, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import regex
+
+from nmt.errors import UserError
+from nmt.evaluation import words
+from nmt.evaluation.bootstrap import score_group, score_systems
+from nmt.evaluation.examples import Examples
+from nmt.evaluation.groups import MIN_GROUP, Group, by_count, by_rarity
+from nmt.evaluation.markers import absent_letter, count_markers, mask_markers
+from nmt.evaluation.scores import symbols
+from nmt.evaluation.statistics import EditCounter, OverlapCounter, Statistics, Texts, concatenate
+from nmt.settings.evaluation import EvaluateSettings
+from nmt.text.languages import language_code
+from nmt.text.lines import MAX_LINE_LENGTH, display_name, read_blocks, read_parallel
+from nmt.text.vocabulary import Vocabulary
+from pipeline.parallel import map_blocks
+from pipeline.report.saved import METRICS, STATISTICS, write_numbers
+
+logger = logging.getLogger(__name__)
+
+_BLOCK = 250  # lines for a worker at a time
+_LENGTH_BINS = range(1, 82, 10)
+_SYMBOL_BINS = range(1, 26, 2)
+_UNKNOWN_BINS = range(9)
+
+
+class Training(NamedTuple):
+    """What is known of the systems' training data."""
+
+    source: Path | None
+    target: Path | None
+    vocabulary: Path | None
+    encoding: str
+
+    def file_names(self) -> dict[str, str | None]:
+        files = {"source": self.source, "target": self.target, "vocabulary": self.vocabulary}
+        return {key: path.name if path else None for key, path in files.items()}
+
+
+class Diagnosis(NamedTuple):
+    groups: Mapping[str, list[Group]]
+    numbers: Mapping[str, Any]
+
+
+def evaluate(
+    source: Path,
+    references: Sequence[Path],
+    hypotheses: Mapping[str, Path],
+    langs: tuple[str, str] | None,
+    settings: EvaluateSettings,
+    out: Path,
+    *,
+    train_source: Path | None = None,
+    train_target: Path | None = None,
+    source_vocab: Path | None = None,
+    marked: Collection[str] = (),
+    encoding: str = "utf-8",
+) -> None:
+    """Write `metrics.json`, and each sentence's counts in `statistics.npz`.
+
+    All text is raw, the training text too. `source_vocab`, a vocabulary of Moses tokens, says
+    which words are unknown; without it, those that `train_source` lacks are. In the systems named
+    by `marked`, a marker is one wrong token.
+    """
+    sources, *rest = _read([source, *references, *hypotheses.values()], encoding)
+    expected = rest[: len(references)]
+    if blank := [path for path, lines in zip(references, expected, strict=True) if _blank(lines)]:
+        raise UserError(f"{display_name(blank[0])} holds only blank lines. Name a reference.")
+    written = dict(zip(hypotheses, rest[len(references) :], strict=True))
+    letter = absent_letter(line for lines in expected for line in lines)
+    outputs = {
+        name: [mask_markers(line, letter) for line in lines] if name in marked else lines
+        for name, lines in written.items()
+    }
+    counter: OverlapCounter | EditCounter
+    if settings.metric == "bleu":
+        language = langs[1] if langs else _unspaced_language(expected[0])
+        counter = OverlapCounter(settings, language, len(expected))
+        training = Training(train_source, train_target, source_vocab, encoding)
+        source_language = language_code(langs[0]) if langs else "en"
+        diagnosis = _diagnose(sources, expected, outputs, training, source_language, settings)
+    else:
+        counter = EditCounter(settings, expected)
+        lengths = [len(symbols(line, counter.spaced)) for line in expected[0]]
+        diagnosis = Diagnosis({"symbols": by_count(lengths, _SYMBOL_BINS)}, {})
+    blocks = Texts(expected, list(outputs.values())).blocks(_BLOCK)
+    statistics = concatenate(list(map_blocks(counter, blocks)))
+    overall = score_systems(statistics, list(outputs), settings.resamples)
+    for name, system in overall["systems"].items():
+        system["file"] = hypotheses[name].name
+        system["markers"] = sum(map(count_markers, written[name])) if name in marked else 0
+    examples = Examples(sources, expected, written, marked, statistics)
+    breakdowns = _score_groups(diagnosis.groups, statistics, examples, settings.resamples)
+    numbers = {
+        **overall,
+        "signatures": counter.signatures,
+        "sentences": len(sources),
+        "langs": langs,
+        "source": source.name,
+        "references": [path.name for path in references],
+        "test_set": _digest([sources, *expected]),
+        "settings": settings.model_dump(),
+        "notes": _notes(expected, written, marked) if settings.metric == "bleu" else [],
+        **diagnosis.numbers,
+        "breakdowns": breakdowns,
+        "examples": examples.picked,
+    }
+    write_numbers(out / METRICS, numbers)
+    np.savez_compressed(out / STATISTICS, **statistics)  # type: ignore[arg-type]
+
+
+def _read(paths: Sequence[Path], encoding: str) -> list[Sequence[str]]:
+    rows = list(read_parallel(*paths, encoding=encoding))
+    if not rows:
+        raise UserError(f"{display_name(paths[0])} is empty. There is nothing to evaluate.")
+    for number, row in enumerate(rows, 1):
+        for path, line in zip(paths, row, strict=True):
+            if len(line) > MAX_LINE_LENGTH:
+                raise UserError(
+                    f"{display_name(path)}, line {number}: over {MAX_LINE_LENGTH:,} characters. "
+                    "Put one sentence on each line."
+                )
+    return list(zip(*rows, strict=True))
+
+
+def _blank(lines: Sequence[str]) -> bool:
+    return not any(map(str.strip, lines))
+
+
+def _unspaced_language(reference: Sequence[str]) -> str | None:
+    """Chinese or Japanese, on which the default tokenizer would take clauses for words."""
+    text = "".join(reference[:1000])
+    han, kana = (len(regex.findall(rf"\p{{{name}}}", text)) for name in ("Han", "Hiragana"))
+    if han + kana < len(text) / 3 or text.count(" ") > len(text) / 5:
+        return None
+    return "ja" if kana > han / 10 else "zh"
+
+
+def _diagnose(
+    sources: Sequence[str],
+    references: Sequence[Sequence[str]],
+    outputs: Mapping[str, Sequence[str]],
+    training: Training,
+    language: str,
+    settings: EvaluateSettings,
+) -> Diagnosis:
+    """Group the sentences by their source words, and find which words each system gets right."""
+
+    def count(side: int) -> words.Frequencies:
+        path = (training.source, training.target)[side]
+        blocks = read_blocks(path, training.encoding) if path else [(sources, references[0])[side]]
+        frequencies = words.Frequencies(blocks, settings.lowercase)
+        if path and not frequencies.counts:
+            raise UserError(f"{display_name(path)} holds no words to take frequencies from.")
+        return frequencies
+
+    source_counts, target_counts = map_blocks(count, range(2))
+    split = partial(words.split_words, lowercase=settings.lowercase)
+    source = list(map(words.split_words, sources))
+    expected = [list(map(split, lines)) for lines in references]
+    produced = {name: list(map(split, lines)) for name, lines in outputs.items()}
+    groups = {
+        "length": by_count(list(map(len, source)), _LENGTH_BINS),
+        "rarity": by_rarity(list(map(source_counts.mean_rank, source))),
+    }
+    copied = {"names": list(map(words.names, source)), "numbers": list(map(words.numbers, source))}
+    if training.vocabulary:
+        vocabulary = Vocabulary.read(training.vocabulary, encoding=training.encoding)
+        copied["unknown"] = words.outside_vocabulary(sources, vocabulary, language)
+    elif training.source:
+        copied["unknown"] = [[w for w in line if not source_counts.count(w)] for line in source]
+    if "unknown" in copied:
+        groups["unknown"] = by_count(list(map(len, copied["unknown"])), _UNKNOWN_BINS)
+    survival = {
+        kind: words.survival(candidates, expected, produced, settings.lowercase)
+        for kind, candidates in copied.items()
+    }
+    numbers = {
+        "training": training.file_names(),
+        "word_accuracy": words.accuracy_by_frequency(expected[0], produced, target_counts),
+        "survival": {k: s | {"too_small": s["words"] < MIN_GROUP} for k, s in survival.items()},
+    }
+    return Diagnosis(groups, numbers)
+
+
+def _score_groups(
+    breakdowns: Mapping[str, list[Group]], statistics: Statistics, examples: Examples, samples: int
+) -> dict[str, list[dict[str, Any]]]:
+    measure, names = next(iter(statistics)), list(examples.outputs)
+    return {
+        kind: [
+            score_group(statistics, measure, names, group, samples) | examples.pick(group.lines)
+            for group in groups
+        ]
+        for kind, groups in breakdowns.items()
+    }
+
+
+def _digest(texts: Sequence[Sequence[str]]) -> str:
+    return hashlib.sha256("\n".join(map("\n".join, texts)).encode()).hexdigest()[:16]
+
+
+def _notes(
+    references: Sequence[Sequence[str]],
+    outputs: Mapping[str, Sequence[str]],
+    marked: Collection[str],
+) -> list[str]:
+    """Text is scored as it stands; say where that is unlikely to be what was meant."""
+
+    def decomposed(lines: Sequence[str]) -> bool:
+        return sum(not unicodedata.is_normalized("NFC", line) for line in lines) > len(lines) / 10
+
+    def tokenized(lines: Sequence[str]) -> bool:
+        return sum(line.rstrip().endswith(" .") for line in lines) > len(lines) / 3
+
+    notes = []
+    for name, lines in outputs.items():
+        if decomposed(lines) != decomposed(references[0]):
+            notes.append(
+                f"{name} and the reference spell accents in different Unicode forms, which do "
+                "not match. Convert both to NFC."
+            )
+        if tokenized(lines) and not tokenized(references[0]):
+            notes.append(f"{name} looks tokenized and the reference does not. Detokenize it.")
+        if name not in marked and any("<unk>" in line for line in lines):
+            notes.append(f"{name} holds <unk>. With --markers, each counts as one wrong token.")
+    for note in notes:
+        logger.warning("Note: %s", note)
+    return notes

@@ -1,0 +1,101 @@
+"""Save what a model shows of itself: attention, sentence vectors, coverage and its training.
+
+nmt inspect --model model --source test.en --phrases phrases.txt --out inspection
+"""
+
+import json
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from nmt.errors import UserError
+from nmt.evaluation.inspection import coverage, principal_components
+from nmt.text.lines import display_name, normalize, read_lines, read_text
+from nmt.text.marks import bare
+from nmt.text.tokenizers import load_tokenizer
+from nmt.text.vocabulary import Vocabulary
+from pipeline.report.saved import INSPECTION, write_numbers
+
+if TYPE_CHECKING:
+    from nmt.translator import Translator
+
+MIN_PHRASES, MAX_PHRASES = 3, 60
+_HEAT_MAP_LENGTHS = (8, 14, 20)  # source tokens
+_MAX_HEAT_MAP_SIDE = 60  # tokens; beyond that, no label can be read
+
+
+def inspect_model(
+    model: Path,
+    source: Path,
+    phrases: Sequence[str],
+    out: Path,
+    device: str = "auto",
+    encoding: str = "utf-8",
+) -> None:
+    """Write `inspection.json`, from a few lines of the raw text `source` and from `phrases`."""
+    phrases = [phrase for phrase in dict.fromkeys(map(normalize, phrases)) if phrase]
+    if phrases and not MIN_PHRASES <= len(phrases) <= MAX_PHRASES:
+        raise UserError(
+            f"The plot of sentence vectors takes {MIN_PHRASES} to {MAX_PHRASES} different "
+            f"phrases, not {len(phrases)}."
+        )
+    lines = [line for line in read_lines(source, encoding) if line.strip()]
+    if not lines:
+        raise UserError(f"{display_name(source)} is empty. Give some source sentences.")
+
+    from nmt.translator import Translator
+
+    translator = Translator.load(model, device=device)
+    sentences = list(map(load_tokenizer(model, "source").tokenize, lines))
+    vocabulary = Vocabulary.read(model / "source.vocab")
+    numbers: dict[str, Any] = {
+        "source": source.name,
+        "attention": _attention(translator, lines, sentences, vocabulary),
+        "coverage": coverage(sentences, vocabulary),
+        "training": _training_log(model / "training.jsonl"),
+    }
+    if phrases:
+        points, variance = principal_components(translator.sentence_vectors(phrases))
+        numbers["phrases"] = {"texts": phrases, "points": points, "variance": variance}
+    if (buckets := model / "buckets.json").exists():
+        numbers["buckets"] = json.loads(read_text(buckets))
+    write_numbers(out / INSPECTION, {"models": {"model": numbers}})
+
+
+def _attention(
+    translator: "Translator",
+    lines: Sequence[str],
+    sentences: Sequence[Sequence[str]],
+    vocabulary: Vocabulary,
+) -> list[dict[str, Any]]:
+    """Weights for a short, a middling and a long line; with one unknown word, where possible."""
+
+    def unfitness(line: int, length: int) -> int:
+        unknown = sum(token not in vocabulary for token in sentences[line])
+        return abs(len(sentences[line]) - length) + abs(unknown - 1)
+
+    chosen = dict.fromkeys(
+        lines[min(range(len(lines)), key=lambda line: unfitness(line, length))]
+        for length in _HEAT_MAP_LENGTHS
+    )
+    side = slice(_MAX_HEAT_MAP_SIDE)
+    return [
+        {
+            "source": [bare(token) for token in best.source[side]],
+            "target": [bare(token) for token in best.tokens[side]],
+            "translation": best.text,
+            "weights": best.attention[side, side].astype(float).round(4).tolist(),
+        }
+        for best, *_ in translator.decode(list(chosen))
+        if best.attention is not None and best.attention.size
+    ]
+
+
+def _training_log(path: Path) -> list[dict[str, Any]]:
+    """The records, less the values that JSON cannot hold, such as a diverged model's loss."""
+    records = map(json.loads, read_lines(path)) if path.exists() else []
+    return [
+        {key: x for key, x in record.items() if isinstance(x, int | float) and math.isfinite(x)}
+        for record in records
+    ]
