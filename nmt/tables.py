@@ -26,10 +26,17 @@ class Row(NamedTuple):
 
 
 def read_table(path: Path, encoding: str = "utf-8") -> Iterator[Row]:
-    """Yield the rows of a table, without blank rows or a title above it.
+    """Like `read_rows`, without a title: leading rows that fill only their first cell."""
+    rows = read_rows(path, encoding)
+    head = list(islice(rows, MAX_TITLE_ROWS + 1))
+    start = next((i for i, row in enumerate(head) if "".join(row.cells[1:]).strip()), 0)
+    for title in head[:start]:
+        log.info("%s, line %d: skipped as a title.", display_name(path), title.line)
+    yield from chain(head[start:], rows)
 
-    A header is yielded like any other row. Cells are unquoted, but not normalized.
-    """
+
+def read_rows(path: Path, encoding: str = "utf-8") -> Iterator[Row]:
+    """Yield every row that is not blank, a header too. Cells are unquoted, but not normalized."""
     name, lines = display_name(path), read_lines(path, encoding)
     sample = list(islice(lines, _SAMPLE_LINES))
     if len(sample) == 1:  # Excel's "CSV (Macintosh)" ends its rows with a lone CR
@@ -39,11 +46,12 @@ def read_table(path: Path, encoding: str = "utf-8") -> Iterator[Row]:
     else:
         delimiter = "\t" if ".tsv" in path.suffixes else _find_delimiter(sample[:200], name)
     lines = chain(sample, lines)
+    rows: Iterator[Row]
     if delimiter == "\t" and not _uses_quoting(sample):
         rows = (Row(number, line.split("\t")) for number, line in enumerate(lines, 1))
     else:
         rows = _quoted_rows(lines, delimiter, name)
-    yield from _below_title((row for row in rows if "".join(row.cells).strip()), name)
+    yield from (row for row in rows if "".join(row.cells).strip())
 
 
 def _find_delimiter(sample: list[str], name: str) -> str:
@@ -93,12 +101,3 @@ def _quoted_rows(lines: Iterable[str], delimiter: str, name: str) -> Iterator[Ro
             f"{name}, line {line}: {error}. A cell that opens with a quotation mark must close "
             "with one, and have those inside it doubled."
         ) from None
-
-
-def _below_title(rows: Iterator[Row], name: str) -> Iterator[Row]:
-    """Drop the leading rows that fill only their first cell, if a wider row follows them."""
-    head = list(islice(rows, MAX_TITLE_ROWS + 1))
-    start = next((i for i, row in enumerate(head) if "".join(row.cells[1:]).strip()), 0)
-    for title in head[:start]:
-        log.info("%s, line %d: skipped as a title: %.60s", name, title.line, title.cells[0])
-    return chain(head[start:], rows)

@@ -93,7 +93,7 @@ def _language_names(langs: tuple[str, str]) -> dict[str, str]:
     """Two-letter codes by themselves, and by their names in English and in `langs`."""
     from babel import localedata
 
-    names = {}
+    names: dict[str, str] = {}
     for locale in filter(localedata.exists, ("en", *langs)):
         for code, name in localedata.load(locale)["languages"].items():
             if len(code) == 2:

@@ -41,7 +41,7 @@ def fetch(url: str, checksum: str | None = None) -> Path:
         cache = pooch.Pooch(folder, "", {name: checksum}, {name: url}, retry_if_failed=RETRIES)
         return Path(cache.fetch(name, downloader=_download))
     except requests.HTTPError as error:
-        reason = f"the server answered {error.response.status_code} {error.response.reason}"
+        reason = str(error).partition(" for url")[0]
     except requests.Timeout:
         reason = f"no answer in {TIMEOUT_SECONDS} seconds"
     except requests.exceptions.SSLError:

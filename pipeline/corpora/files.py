@@ -30,7 +30,7 @@ _READERS = {
     ".po": read_po,
 }
 _COMPRESSION = re.compile(r"\.(gz|bz2|xz|zst)$")
-_SIDE = re.compile(r"(?:(.*?)(?:-src|-ref)?\.)?([a-z]+)(?:[-_](?:[a-z]{2}|han[st]))?")
+_SIDE = r"(?:(.*?)(?:-src|-ref)?[._-])?(%s|%s)(?:[-_](?:[a-z][a-z]|han[st]))?"
 _SHARD = re.compile(r"-\d{5}-of-\d{5}.*")
 _NOT_DATA = re.compile(r"[._]|readme|licen[cs]e|dataset_info", re.IGNORECASE)
 
@@ -62,10 +62,11 @@ def open_local(path: Path, reading: Reading) -> Corpus:
         return {"all": _bilingual_split([path], reading)}
     stem = name.stem if name and path.exists() else _stem(path.name.lower(), reading.langs)
     beside = path.parent.iterdir() if path.parent.is_dir() else ()
-    files = [p for p in beside if (n := _parse_name(p, reading.langs)) and n.stem == stem]
+    names = {p: _parse_name(p, reading.langs) for p in beside}
+    files = [p for p, n in names.items() if n and n.stem == stem and (n.lang or not path.exists())]
     if not files:
         raise UserError(
-            f"{path}: no such file or folder. `nmt download --help` lists the other kinds of corpus."
+            f"{path}: no such file or folder. `nmt download --help` lists the known corpora."
         )
     return {"all": _one_split(files, reading)}
 
@@ -77,12 +78,13 @@ def find_splits(paths: Iterable[Path], reading: Reading, where: str) -> Corpus:
         name = _parse_name(path, reading.langs)
         if name and path.is_file() and not _NOT_DATA.match(path.name):
             groups[name.stem].append(path)
-    corpus = {
-        stem: _one_split(files, reading)
-        for stem, files in groups.items()
-        # Half a pair under some other name belongs to another pair of languages.
-        if stem in SPLITS or len(groups) == 1 or len(_languages(files, reading) - {None}) != 1
-    }
+    corpus = {}
+    for stem, files in groups.items():
+        try:
+            corpus[stem] = _one_split(files, reading)
+        except UserError:
+            if stem in SPLITS or len(groups) == 1:  # otherwise, strays that nobody asked for
+                raise
     if not corpus:
         source, target = reading.langs
         raise UserError(
@@ -99,8 +101,8 @@ class _Name(NamedTuple):
 
 def _parse_name(path: Path, langs: tuple[str, str]) -> _Name | None:
     plain = _plain_name(path)
-    side = _SIDE.fullmatch(re.sub(r"\.(txt|sgml?)$", "", plain))
-    if side and side[2] in langs and not _pair_tag(langs).search(side[0][-6:]):
+    side = re.fullmatch(_SIDE % langs, re.sub(r"\.(txt|sgml?)$", "", plain))
+    if side and not _pair_tag(langs).search(side[0]):
         return _Name(_stem(side[1] or "all", langs), side[2])
     if Path(plain).suffix in _READERS:
         return _Name(_stem(_SHARD.sub("", Path(plain).stem), langs), None)

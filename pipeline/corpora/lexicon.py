@@ -30,14 +30,20 @@ def _adjectives(text: str, precedes: bool) -> list[Adjective]:
 
 
 PEOPLE = _nouns(
-    "boy/garçon teacher/professeur student/étudiant doctor/médecin friend/ami king/roi",
-    "girl/fille queen/reine actress/actrice sister/sœur",
+    """boy/garçon teacher/professeur student/étudiant doctor/médecin friend/ami king/roi
+    brother/frère father/père uncle/oncle farmer/fermier actor/acteur prince/prince""",
+    "girl/fille queen/reine actress/actrice sister/sœur mother/mère lady/dame",
 )
 THINGS = _nouns(
-    "book/livre bag/sac hat/chapeau bird/oiseau cat/chat",
-    "car/voiture table/table letter/lettre key/clé",
+    """book/livre bag/sac hat/chapeau bird/oiseau cat/chat dog/chien bed/lit pen/stylo
+    bicycle/vélo computer/ordinateur toy/jouet""",
+    """car/voiture table/table letter/lettre key/clé flower/fleur chair/chaise door/porte
+    box/boîte plate/assiette""",
 )
-PLACES = _nouns("garden/jardin village/village", "house/maison school/école street/rue")
+PLACES = _nouns(
+    "garden/jardin village/village park/parc castle/château museum/musée shop/magasin",
+    "house/maison school/école church/église forest/forêt factory/usine library/bibliothèque",
+)
 
 # No rare French noun starts with a vowel or an h: its article then shows its gender, and nothing
 # else about an unknown word has to be guessed.
@@ -46,7 +52,7 @@ RARE_PEOPLE = _nouns(
     carpenter/charpentier plumber/plombier locksmith/serrurier tailor/tailleur sailor/marin
     soldier/soldat knight/chevalier monk/moine priest/prêtre thief/voleur judge/juge
     painter/peintre gardener/jardinier hunter/chasseur miller/meunier postman/facteur
-    firefighter/pompier banker/banquier grocer/commerçant bookseller/libraire jeweller/bijoutier
+    firefighter/pompier banker/banquier shopkeeper/commerçant bookseller/libraire jeweller/bijoutier
     shoemaker/cordonnier lumberjack/bûcheron winemaker/vigneron surgeon/chirurgien nephew/neveu
     traveller/voyageur swimmer/nageur diver/plongeur translator/traducteur researcher/chercheur
     wizard/sorcier beggar/mendiant accountant/comptable mechanic/mécanicien bricklayer/maçon""",
@@ -91,13 +97,20 @@ THING_ADJECTIVES = [
 ]
 
 # English plural, then French singular and plural.
-PERSON_VERBS = _entries("see/voit/voient help/aide/aident follow/suit/suivent")
+PERSON_VERBS = _entries(
+    "see/voit/voient help/aide/aident follow/suit/suivent call/appelle/appellent "
+    "thank/remercie/remercient invite/invite/invitent"
+)
 THING_VERBS = _entries(
     "see/voit/voient buy/achète/achètent sell/vend/vendent find/trouve/trouvent "
-    "draw/dessine/dessinent like/aime/aiment"
+    "draw/dessine/dessinent like/aime/aiment hide/cache/cachent want/veut/veulent "
+    "choose/choisit/choisissent"
 )
-LONE_VERBS = _entries("sing/chante/chantent work/travaille/travaillent sleep/dort/dorment")
-NUMBERS = _entries("two/deux three/trois four/quatre")
+LONE_VERBS = _entries(
+    "sing/chante/chantent work/travaille/travaillent sleep/dort/dorment dance/danse/dansent "
+    "play/joue/jouent"
+)
+NUMBERS = _entries("two/deux three/trois four/quatre five/cinq")
 PREPOSITIONS = _entries("in/dans behind/derrière")
 CONJUNCTIONS = _entries("and/et but/mais because/car while/pendant_que when/quand")
 OPENERS = _entries("today/aujourd'hui sometimes/parfois now/maintenant")

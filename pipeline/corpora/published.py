@@ -2,6 +2,7 @@
 
 import copy
 import os
+import shutil
 from collections.abc import Iterator
 from difflib import get_close_matches
 from functools import partial
@@ -10,7 +11,7 @@ from typing import Any
 
 from nmt.errors import UserError
 from pipeline.corpora.aligned import read_aligned
-from pipeline.corpora.archives import unpack
+from pipeline.corpora.archives import is_archive, unpack
 from pipeline.corpora.columns import Pair, Reading
 from pipeline.corpora.fetch import cache_folder, fetch
 from pipeline.corpora.files import Corpus, Split, aligned_split, split_name
@@ -18,7 +19,20 @@ from pipeline.corpora.tabular import BATCH_ROWS, read_arrow
 
 MULTI30K_URL = "https://raw.githubusercontent.com/multi30k/dataset/master/data/task1/raw"
 MULTI30K_FILES = {"train": "train", "dev": "val", "test": "test_2016_flickr"}
-MULTI30K_MD5: dict[str, str] = {}
+MULTI30K_MD5 = {  # as torchtext published them for these addresses
+    "train.cs.gz": "d9a5fc268917725a2b0efce3a0cc8607",
+    "train.de.gz": "81ff90b99829c0cd4b1b587d394afd39",
+    "train.en.gz": "0065d13af80720a55ca8153d126e6627",
+    "train.fr.gz": "6cb767741dcad3931f966fefbc05203f",
+    "val.cs.gz": "83cdc082f646b769095615384cf5c0ca",
+    "val.de.gz": "6e0e229eb049e3fc99a1ef02fb2d5f91",
+    "val.en.gz": "2b69aa9253948ac9f67e94917272dd40",
+    "val.fr.gz": "93fc564584b7e5ba410c761ea5a1c682",
+    "test_2016_flickr.cs.gz": "3104872229daa1bef3b401d44dd2220b",
+    "test_2016_flickr.de.gz": "efd67d314d98489b716b145475101932",
+    "test_2016_flickr.en.gz": "ff2c0fcb4893a13bd73414306bc250ae",
+    "test_2016_flickr.fr.gz": "08dc7cd4a662f31718412de95ca9bfe3",
+}
 _IWSLT_URL = "hf://datasets/IWSLT/iwslt2017@refs/convert/parquet"
 
 
@@ -86,12 +100,16 @@ def open_sacrebleu(reading: Reading, name: str, scratch: Path) -> Corpus:
         nearest = get_close_matches(name, DATASETS, n=1)
         hint = f"Did you mean {nearest[0]}?" if nearest else "`sacrebleu --list` names them."
         raise UserError(f"sacreBLEU has no test set {name!r}. {hint}")
-    dataset, pair = copy.copy(DATASETS[name]), "-".join(reading.langs)
+    dataset: Any = copy.copy(DATASETS[name])
+    pair = "-".join(reading.langs)
     if pair not in dataset.langpairs:
         raise UserError(f"sacreBLEU's {name} has no {pair}, only {', '.join(dataset.langpairs)}.")
     # Its own download has no timeout and keeps a broken file, so it is left only the parsing.
     for url, md5 in zip(dataset.data, dataset.md5 or [None] * len(dataset.data), strict=True):
-        unpack(fetch(url, md5 and f"md5:{md5}"), scratch)
+        if is_archive(path := fetch(url, md5 and f"md5:{md5}")):
+            unpack(path, scratch)
+        else:
+            shutil.copy(path, scratch / dataset._get_tarball_filename(url))
     vars(dataset).update(_rawdir=str(scratch), _outdir=str(scratch), maybe_download=lambda: None)
     source, reference = dataset.get_source_file(pair), dataset.get_reference_files(pair)[0]
     return {"test": aligned_split(Path(source), Path(reference), Reading(reading.langs))}

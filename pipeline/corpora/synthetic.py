@@ -53,7 +53,7 @@ def noun_phrase(noun: Noun, adjective: Adjective | None, article: Phrase) -> Phr
         form = adjective.feminine if noun.feminine else adjective.masculine
         french.insert(0 if adjective.precedes else 1, form)
     if article.plural:
-        english[-1] += "es" if noun.english.endswith("s") else "s"
+        english[-1] = re.sub(r"(?<=[^aeo])y$", "ie", re.sub(r"(?<=[sx])$", "e", noun.english)) + "s"
         french = [w if w.endswith("x") else w + ("x" if w.endswith("eau") else "s") for w in french]
     return article.then(" ".join(english), " ".join(french))
 
@@ -86,7 +86,7 @@ class Grammar:
 
     def conjunctions(self) -> list[list[str]]:
         unused, chosen = list(lexicon.CONJUNCTIONS), list[list[str]]()
-        while len(chosen) < 3 and self.chance(0.3):
+        while len(chosen) < 3 and self.chance(0.4):
             chosen.append(self.pick(unused))
             unused.remove(chosen[-1])
         return chosen
@@ -118,7 +118,7 @@ class Grammar:
             name = "".join(map(self.pick, lexicon.NAME_PARTS))
             return Phrase(name, name)
         phrase = self.described(
-            lexicon.PEOPLE, lexicon.RARE_PEOPLE, lexicon.PERSON_ADJECTIVES, 0.08, definite
+            lexicon.PEOPLE, lexicon.RARE_PEOPLE, lexicon.PERSON_ADJECTIVES, 0.05, definite
         )
         if not (relative and self.chance(0.18)):
             return phrase
@@ -130,7 +130,7 @@ class Grammar:
 
     def thing(self, definite: bool) -> Phrase:
         return self.described(
-            lexicon.THINGS, lexicon.RARE_THINGS, lexicon.THING_ADJECTIVES, 0.3, definite
+            lexicon.THINGS, lexicon.RARE_THINGS, lexicon.THING_ADJECTIVES, 0.2, definite
         )
 
     def described(
@@ -146,7 +146,7 @@ class Grammar:
         noun = self.pick(rare if is_rare else common)
         adjective = self.pick(adjectives) if self.chance(0.35) else None
         definite = definite or self.chance(0.6)
-        if is_rare or self.chance(0.7):
+        if is_rare or self.chance(0.65):
             english, *forms = ("the", "le", "la") if definite else ("a", "un", "une")
             article = Phrase(english, forms[noun.feminine])
         elif definite:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from nmt.errors import UserError
-from nmt.tables import MAX_TITLE_ROWS, Row, read_table
+from nmt.tables import MAX_TITLE_ROWS, Row, read_rows
 from nmt.text.lines import read_lines
 from pipeline.corpora.columns import Pair, Reading, choose_columns, is_header
 
@@ -15,8 +15,9 @@ BATCH_ROWS = 10_000
 
 
 def read_delimited(path: Path, reading: Reading) -> Iterator[Pair]:
-    rows = read_table(path, reading.encoding)
-    head = list(islice(rows, MAX_TITLE_ROWS))
+    """A title is skipped only above a header. Without one, it could be a broken pair."""
+    rows = read_rows(path, reading.encoding)
+    head = list(islice(rows, MAX_TITLE_ROWS + 1))
     if not head:
         return
     header = _find_header(head, reading)
@@ -53,7 +54,7 @@ def _wrong_width(path: Path, row: Row, expected: int) -> UserError:
     found = "one column" if len(row.cells) == 1 else f"{len(row.cells)} columns"
     return UserError(
         f"{path}, line {row.line}: {found} where {expected} are expected. "
-        "Look for a missing or stray tab, comma or semicolon."
+        "Look for a missing or stray tab, comma or semicolon, or a row that is not a pair."
     )
 
 

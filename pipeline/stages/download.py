@@ -20,11 +20,11 @@ from nmt.text.lines import normalize, read_lines
 from pipeline.corpora.aligned import read_aligned
 from pipeline.corpora.archives import is_archive
 from pipeline.corpora.columns import Pair, Reading
+from pipeline.corpora.fetch import is_url
 from pipeline.corpora.files import SPLITS, Corpus, Split, aligned_split, open_local, split_name
 from pipeline.corpora.settings import DataSettings
 from pipeline.corpora.specs import is_local, local_path, open_corpus
-
-_BATCH_PAIRS = 2000
+from pipeline.parallel import blocks_of, map_blocks
 
 log = logging.getLogger(__name__)
 
@@ -69,7 +69,7 @@ def download(
 def local_inputs(data: DataSettings, langs: tuple[str, str]) -> list[Path]:
     """The local files that `download` would read, found without opening any."""
     locations = [location for pair in _file_pairs(data).values() for location in pair]
-    paths = [Path(location).expanduser() for location in locations if "://" not in location]
+    paths = [Path(location).expanduser() for location in locations if not is_url(location)]
     for name, origin in _origins(data).items():
         if not is_local(origin.spec):
             continue
@@ -130,7 +130,7 @@ def _copy(split: Split, paths: tuple[Path, Path], limit: int | None) -> int:
     where = " and ".join(map(str, split.files)) or f"The corpus's {paths[0].stem} split"
     pairs = split.read()
     try:
-        count = _write(((normalize(s), normalize(t)) for s, t in islice(pairs, limit)), paths)
+        count = _write(map_blocks(_normalized, blocks_of(islice(pairs, limit))), paths)
     except UnicodeEncodeError as error:
         context = error.object[max(0, error.start - 30) : error.end].rpartition("\n")[2]
         raise UserError(f"{where}: half of a surrogate pair in {context!a}. Remove it.") from None
@@ -141,17 +141,26 @@ def _copy(split: Split, paths: tuple[Path, Path], limit: int | None) -> int:
     return count
 
 
-def _write(pairs: Iterable[Pair], paths: tuple[Path, Path]) -> int:
+def _normalized(pairs: list[Pair]) -> list[bytes]:
+    return _encoded([(normalize(source), normalize(target)) for source, target in pairs])
+
+
+def _encoded(pairs: list[Pair]) -> list[bytes]:
+    return ["\n".join((*lines, "")).encode() for lines in zip(*pairs, strict=True)]
+
+
+def _write(blocks: Iterable[list[bytes]], paths: tuple[Path, Path]) -> int:
     from tqdm import tqdm
 
-    count, pairs = 0, iter(pairs)
+    count = 0
     progress = tqdm(desc=paths[0].stem, unit=" pairs", unit_scale=True, leave=False, disable=None)
     with paths[0].open("wb") as source, paths[1].open("wb") as target, progress:
-        while batch := list(islice(pairs, _BATCH_PAIRS)):
-            for file, lines in zip((source, target), zip(*batch, strict=True), strict=True):
-                file.write("\n".join((*lines, "")).encode())
-            count += len(batch)
-            progress.update(len(batch))
+        for sources, targets in blocks:
+            source.write(sources)
+            target.write(targets)
+            lines = sources.count(b"\n")
+            count += lines
+            progress.update(lines)
     return count
 
 
@@ -177,8 +186,8 @@ def _split_off(
                 yield pair
 
     pairs = remaining()
-    counts = {"train": _write(islice(pairs, max_pairs), train)}
+    counts = {"train": _write(map(_encoded, blocks_of(islice(pairs, max_pairs))), train)}
     deque(pairs, maxlen=0)
     for path in whole:
         path.unlink()
-    return counts | {name: _write(held[name], _paths(out, name, langs)) for name in names}
+    return counts | {n: _write([_encoded(held[n])], _paths(out, n, langs)) for n in names}
