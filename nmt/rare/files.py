@@ -37,25 +37,33 @@ def read_word_pairs(path: Path, encoding: str) -> Iterator[tuple[int, str, str, 
     """The line number, source, target and further cells of each row below any header."""
     rows = read_table(path, encoding)
     first = list(islice(rows, 1))
-    if first and _is_header(first[0].cells):
-        line, cells = first.pop()
-        if _TARGET_LABELS.intersection(_words(cells[0])):
-            raise UserError(f"{path}, line {line}: the source must be the first column.")
-        log.info(f"{path}, line {line}: skipped as a header.")
+    named = _named_columns(first[0].cells) if first else None
+    if named:
+        log.info(f"{path}, line {first.pop().line}: taken as a header.")
+    left, right = named or (0, 1)
+    width = max(left, right) + 1
     for line, cells in chain(first, rows):
-        if len(cells) > 1 and (source := normalize(cells[0])) and (target := normalize(cells[1])):
-            yield line, source, target, cells[2:]
-        else:
-            raise UserError(
-                f"{path}, line {line}: expected a source and a target, with a tab, comma or "
-                "semicolon between them. To keep a term as it is, give it in both columns."
-            )
+        if len(cells) >= width:
+            source, target = normalize(cells[left]), normalize(cells[right])
+            if source and target:
+                yield line, source, target, cells[width:]
+                continue
+        raise UserError(
+            f"{path}, line {line}: expected a source and a target, separated by a tab (in a CSV "
+            "file, a comma or semicolon). To keep a term as it is, give it in both columns."
+        )
 
 
-def _is_header(cells: list[str]) -> bool:
-    """Whether two cells name different things: `en, fr` do, and `French, français` do not."""
-    labels = [{_label(word) for word in _words(cell)} for cell in cells[:2]]
-    return len(labels) == 2 and labels[0] != labels[1] and all(x and None not in x for x in labels)
+def _named_columns(cells: list[str]) -> tuple[int, int] | None:
+    """The source and target column, if this is a header: `en, fr` is, `French, français` is not."""
+    labels = [{_label(word) for word in _words(cell)} for cell in cells]
+    named = [i for i, label in enumerate(labels) if label and None not in label]
+    if len(named) > 2 and labels[0] == {"id"}:  # a key, not Indonesian
+        del named[0]
+    if named[:2] not in ([0, 1], [1, 2]) or labels[named[0]] == labels[named[1]]:
+        return None
+    left, right = named[:2]
+    return (right, left) if labels[left] & _TARGET_LABELS else (left, right)
 
 
 def _words(cell: str) -> list[str]:

@@ -45,6 +45,7 @@ def test_a_written_dictionary_reads_back(tmp_path):
     "content",
     [
         "tea\tthé\t4\t0.5".encode("utf-16"),
+        "ID,Target,Source,n,p\n1,thé,tea,4,0.5\n".encode(),
         "\ufefftea \tthe\u0301\t4\t0.5\r\n\r\n".encode(),
         "My words\n\nsource;target;count;probability\ntea;thé;4;0,5\n".encode(),
         '"English (UK)","fr-FR",n,p\n"tea","thé",4,0.5\n'.encode(),
@@ -67,7 +68,6 @@ def test_a_languages_name_in_the_first_row_is_an_entry(tmp_path):
     [
         ("cat\tchat\ndog chien\n", "line 2: expected a source and a target"),
         ("cat\tchat\ndog\tchien\tmany\n", "line 2: .* count"),
-        ("target\tsource\nchat\tcat\n", "line 1: the source must be the first"),
     ],
 )
 def test_a_bad_row_is_named(tmp_path, text, message):

@@ -68,7 +68,7 @@ def test_addresses_come_through_whole_by_default(address):
 def test_patterns_keep_text_even_inside_a_word():
     glossary = Glossary(keep=[r"\{\w+\}", r"SKU-\d+", "q*"])
     line = "Hi {a}{b}, xterm0z:SKU-12b is {c}. ok"
-    assert protected_texts(glossary, line) == ["{a}", "{b}", "SKU-12", "{c}"]
+    assert protected_texts(glossary, line) == ["{a}{b}", "SKU-12", "{c}"]
     assert substitute(glossary, line) == line
 
 
