@@ -44,7 +44,7 @@ def read_rows(path: Path, encoding: str = "utf-8") -> Iterator[Row]:
     if sample and (declared := re.fullmatch(r'"?sep=(.)"?[\s,;]*', sample[0], re.IGNORECASE)):
         delimiter, sample[0] = declared[1], ""
     else:
-        delimiter = "\t" if ".tsv" in path.suffixes else _find_delimiter(sample[:200], name)
+        delimiter = _find_delimiter(sample[:200], path)
     lines = chain(sample, lines)
     rows: Iterator[Row]
     if delimiter == "\t" and not _uses_quoting(sample):
@@ -54,8 +54,11 @@ def read_rows(path: Path, encoding: str = "utf-8") -> Iterator[Row]:
     yield from (row for row in rows if "".join(row.cells).strip())
 
 
-def _find_delimiter(sample: list[str], name: str) -> str:
-    """The delimiter that gives the most rows one width. Tabs are rare in text, so they win ties."""
+def _find_delimiter(sample: list[str], path: Path) -> str:
+    """The delimiter that gives the most rows one width."""
+    name, suffixes = display_name(path), {suffix.lower() for suffix in path.suffixes}
+    if ".tsv" in suffixes:
+        return "\t"
     regular = {}
     for delimiter in "\t;,":
         widths: Counter[int] = Counter()
@@ -65,7 +68,8 @@ def _find_delimiter(sample: list[str], name: str) -> str:
             with suppress(UserError):
                 widths.update(len(row.cells) for row in _quoted_rows(sample, delimiter, name))
         regular[delimiter] = max((n for width, n in widths.items() if width > 1), default=0)
-    if 2 * regular["\t"] >= max(regular.values()):
+    # Text holds commas by chance but hardly ever tabs, so fewer of those are proof enough.
+    if regular["\t"] * (1 if ".csv" in suffixes else 2) >= max(regular.values()):
         return "\t" if regular["\t"] else ","
     if regular[";"] == regular[","]:
         raise UserError(

@@ -58,7 +58,7 @@ def read_po(path: Path, reading: Reading) -> Iterator[Pair]:
 
     try:
         with redirect_stdout(StringIO()):  # Babel prints its warnings
-            lines = read_lines(path, reading.encoding)
+            lines = _po_lines(path, reading.encoding)
             catalog = pofile.read_po(lines, ignore_obsolete=True, abort_invalid=True)
         plural_form = gettext.c2py(catalog.plural_expr)
     except (pofile.PoFileError, ValueError, LookupError) as error:
@@ -74,6 +74,14 @@ def read_po(path: Path, reading: Reading) -> Iterator[Pair]:
         for pair in pairs:
             if pair[1]:
                 yield _oriented(pair, (None, catalog.locale_identifier), path, reading)
+
+
+def _po_lines(path: Path, encoding: str) -> Iterator[str]:
+    """Babel would take the last letter of an unclosed string for its quotation mark."""
+    for number, line in enumerate(map(str.strip, read_lines(path, encoding)), 1):
+        if line and not line.startswith("#") and not line.endswith('"'):
+            raise UserError(f"{path}, line {number}: a PO string must end with a quotation mark.")
+        yield line
 
 
 def _oriented(pair: Pair, tags: tuple[str | None, ...], path: Path, reading: Reading) -> Pair:

@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from io import BytesIO
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 from nmt.errors import UserError
 from nmt.tables import MAX_TITLE_ROWS, Row, read_rows
-from nmt.text.lines import read_lines
+from nmt.text.lines import read_bytes, read_lines
 from pipeline.corpora.columns import Pair, Reading, choose_columns, is_header
 
 BATCH_ROWS = 10_000
@@ -89,8 +90,10 @@ def _flatten(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, An
 def read_parquet(path: Path, reading: Reading) -> Iterator[Pair]:
     import pyarrow.parquet
 
+    # Parquet is read from its end, so a compressed file cannot be streamed.
+    source = path if path.suffix.lower() == ".parquet" else BytesIO(b"".join(read_bytes(path)))
     try:
-        with pyarrow.parquet.ParquetFile(path) as file:
+        with pyarrow.parquet.ParquetFile(source) as file:
             batches = file.iter_batches(BATCH_ROWS)
             yield from read_arrow(map(pyarrow.table, batches), reading, str(path))
     except (pyarrow.ArrowException, OSError) as error:
