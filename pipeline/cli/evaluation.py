@@ -129,17 +129,18 @@ def plot(
 
 
 def _named_files(arguments: Sequence[str]) -> dict[str, Path]:
-    """Read `NAME=FILE` arguments. A file alone is its own name."""
+    """Read `NAME=FILE` arguments, as in `beam=5=out.fr`. A file alone is its own name."""
     files: dict[str, Path] = {}
     for argument in arguments:
-        name, equals, file = argument.partition("=")
-        if not equals or Path(argument).is_file():
-            name, file = Path(argument).name, argument
-        if not name.strip() or not name.isprintable() or not file:
+        readings = [(argument[:i], argument[i + 1 :]) for i, c in enumerate(argument) if c == "="]
+        readings.append((Path(argument).name, argument))
+        name, file = next((pair for pair in readings if Path(pair[1]).exists()), readings[0])
+        path = Path(file)
+        if not name.strip() or not name.isprintable() or path.is_dir():
             raise UserError(f"--hypothesis {argument!r}: write it as NAME=FILE.")
         if name in files:
             raise UserError(f"Two systems are named {name}. Give each its own: NAME=FILE.")
-        files[name] = Path(file).expanduser()  # a shell leaves `~` alone after `=`
+        files[name] = path
     return files
 
 

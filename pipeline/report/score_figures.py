@@ -9,10 +9,12 @@ from pipeline.report.canvas import Styles, add_legend, shorten
 from pipeline.report.saved import Numbers
 from pipeline.report.score_tables import ACCURACIES
 
+_ROUND_STEPS = [1, 2, 5, 10]  # between ticks
+
 
 def overall(figure: Figure, systems: Numbers, measures: Mapping[str, str], styles: Styles) -> None:
     figure.set_figheight(0.75 + 0.32 * len(systems))
-    panels = figure.subplots(1, len(measures), sharey=True)
+    panels = figure.subplots(1, len(measures), sharey=True, gridspec_kw={"wspace": 0.08})
     for axes, (measure, label) in zip(panels, measures.items(), strict=True):
         for row, (name, system) in enumerate(systems.items()):
             colour, shape = styles[name]
@@ -20,15 +22,16 @@ def overall(figure: Figure, systems: Numbers, measures: Mapping[str, str], style
             axes.hlines(row, *system["intervals"][measure], color=colour)
             axes.plot(score, row, color=colour, marker=shape)
             axes.text(score, row - 0.2, f"{score:.2f}", ha="center", size=7)
-        axes.set_xlabel(axis_label(measure, label))
+        axes.set_xlabel(_axis_label(measure, label))
         axes.margins(x=0.1)
+        axes.locator_params("x", nbins=6, steps=_ROUND_STEPS)
         axes.grid(axis="x")
         axes.tick_params(axis="y", length=0, labelsize=8.5)
     panels[0].set_yticks(range(len(systems)), [shorten(name, 30) for name in systems])
     panels[0].set_ylim(len(systems) - 0.5, -0.7)
 
 
-def axis_label(measure: str, label: str) -> str:
+def _axis_label(measure: str, label: str) -> str:
     return f"{label} (%, lower is better)" if measure.endswith("error_rate") else label
 
 
@@ -46,7 +49,8 @@ def breakdown(
     axes.set_xticks(range(len(groups)), [f"{g['label']}\n({g['sentences']:,})" for g in groups])
     axes.set_xlim(-0.5, len(groups) - 0.5)
     axes.set_xlabel(f"{labels[0]} (number of lines)")
-    axes.set_ylabel(axis_label(measure, labels[1]))
+    axes.set_ylabel(_axis_label(measure, labels[1]))
+    axes.locator_params("y", nbins=8, steps=_ROUND_STEPS)
     axes.grid(axis="y")
     add_legend(figure, styles)
 
@@ -61,7 +65,7 @@ def word_accuracy(figure: Figure, bands: Sequence[Numbers], corpus: str, styles:
         axes.set_xticks(range(len(bands)), ticks, rotation=45, ha="right", rotation_mode="anchor")
         axes.set_title(title)
         axes.grid(axis="y")
-    panels[0].set(ylabel="Percent", ylim=(0, 100))
+    panels[0].set(ylabel="Percent", ylim=np.clip(panels[0].get_ylim(), 0, 100))
     panels[1].set_xlabel(f"Occurrences of the word in the {corpus}")
     add_legend(figure, styles)
 

@@ -34,10 +34,13 @@ class Section(NamedTuple):
 def score_sections(metrics: Numbers, styles: Styles) -> Iterator[Section]:
     systems, measures = metrics["systems"], score_tables.measures(metrics)
     resamples = metrics["settings"]["resamples"]
+    text = f"Brackets and bars are 95% intervals, from {resamples:,} bootstrap samples."
+    if metrics["comparisons"]:
+        text += f" The p-values are for the difference in {next(iter(measures.values()))}."
     yield Section(
         "overall",
         "Overall",
-        f"Brackets and bars give 95% intervals, from {resamples:,} bootstrap samples of the lines.",
+        text,
         score_tables.headline(metrics),
         partial(score_figures.overall, systems=systems, measures=measures, styles=styles),
     )
@@ -58,7 +61,7 @@ def score_sections(metrics: Numbers, styles: Styles) -> Iterator[Section]:
         draw = partial(score_figures.word_accuracy, bands=shown, corpus=corpus, styles=styles)
         yield Section(
             "word-accuracy",
-            "Words, by frequency",
+            "Word accuracy",
             "Precision is the percentage of a system's words that the first reference holds in the "
             f"same sentence, and recall is the reverse. {_frequencies(metrics, 'target')}",
             score_tables.word_accuracy(bands),

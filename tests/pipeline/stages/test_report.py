@@ -1,0 +1,162 @@
+import csv
+import json
+import os
+import shutil
+import subprocess
+import sys
+from urllib.parse import unquote
+
+import pytest
+
+from nmt.text.lines import write_lines
+
+FORMULA = "=1+1 $\\x_$"
+SCRIPT = "_<script>document.title='run'</script>"
+PAYLOAD = "<img src=x onerror=\"document.title='run'\">"
+
+
+def evaluate(nmt, folder, out, systems, *options, fails=False):
+    arguments = [f"--hypothesis={name}={folder / file}" for name, file in systems.items()]
+    arguments += ["--source", folder / "source", "--reference", folder / "reference", *options]
+    return nmt("evaluate", *arguments, "--set=evaluate.resamples=100", "--out", out, fails=fails)
+
+
+def read_metrics(folder):
+    return json.loads((folder / "metrics.json").read_bytes())
+
+
+@pytest.fixture(scope="module")
+def texts(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("texts")
+    lines = [f"Il a vu Zork{i} {'très ' * (i % 15)}tôt le {i} mai." for i in range(90)]
+    write_lines(folder / "source", [f"{line} {PAYLOAD}" for line in lines])
+    write_lines(folder / "reference", lines)
+    write_lines(folder / "restored", [line.replace("tôt", "tard") for line in lines])
+    marked = [
+        line.replace(f"Zork{i}", "unk0").replace("tôt", "tard") for i, line in enumerate(lines)
+    ]
+    write_lines(folder / "unrestored", marked)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def evaluated(nmt, texts, tmp_path_factory):
+    """A run's report of two systems with awkward names, and what the command printed."""
+    out = tmp_path_factory.mktemp("runs") / "first" / "report"
+    systems = {FORMULA: "restored", SCRIPT: "unrestored"}
+    return out, evaluate(nmt, texts, out, systems, "--markers").stdout
+
+
+def test_the_terminal_table_gives_the_saved_scores(evaluated):
+    out, printed = evaluated
+    systems = read_metrics(out)["systems"]
+    for row, (name, system) in zip(printed.splitlines()[1:], systems.items(), strict=True):
+        assert row.startswith(name)
+        assert f"{system['bleu']:.2f} [" in row
+
+
+def test_a_name_stays_text_in_a_spreadsheet(evaluated):
+    out, _ = evaluated
+    with (out / "tables/overall.csv").open(encoding="utf-8-sig") as file:
+        first, _ = csv.DictReader(file)
+    name, system = next(iter(read_metrics(out)["systems"].items()))
+    assert first["System"] == f"'{name}"
+    assert float(first["BLEU low"]) == round(system["intervals"]["bleu"][0], 4)
+
+
+def test_plot_redraws_the_same_files_from_the_numbers_alone(nmt, evaluated, tmp_path):
+    out, printed = evaluated
+    for name in ("metrics.json", "provenance.json"):
+        shutil.copy(out / name, tmp_path)
+    assert nmt("plot", tmp_path).stdout == printed
+    for name in ("index.html", "figures/length.png", "figures/rarity.pdf", "tables/length.csv"):
+        assert (tmp_path / name).read_bytes() == (out / name).read_bytes()
+
+
+def test_runs_are_overlaid_and_tested_against_each_other(nmt, texts, evaluated, tmp_path):
+    first, second, both = evaluated[0].parent, tmp_path / "second", tmp_path / "both"
+    evaluate(nmt, texts, second, {"same": "restored"}, "--set=report.formats=[]")
+    assert "--out" in nmt("plot", first, second, fails=True).stderr
+    nmt("plot", second, first, "--out", both, "--set=report.formats=['svg']")
+    metrics = read_metrics(both)
+    assert [name.split("/")[0] for name in metrics["systems"]] == ["second", "first", "first"]
+    assert [test["significant"] for test in metrics["comparisons"][:2]] == [False, True]
+    alone, overlaid = (
+        m["breakdowns"]["length"][0] for m in (read_metrics(first / "report"), metrics)
+    )
+    assert overlaid["systems"][f"first/{SCRIPT}"] == alone["systems"][SCRIPT]
+    assert (both / "figures/length.svg").is_file()
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"test_set": "other"}, "same test set"),
+        ({"signatures": {"bleu": "case:lc"}}, "same settings"),
+        ({"format": 99}, "this version"),
+    ],
+)
+def test_unlike_evaluations_are_not_overlaid(nmt, evaluated, tmp_path, change, message):
+    out, _ = evaluated
+    (tmp_path / "metrics.json").write_text(json.dumps(read_metrics(out) | change))
+    assert message in nmt("plot", out, tmp_path, "--out", tmp_path / "both", fails=True).stderr
+
+
+def test_a_new_evaluation_clears_old_figures_and_keeps_the_users_files(
+    nmt, texts, evaluated, tmp_path
+):
+    out = shutil.copytree(evaluated[0], tmp_path / "out")
+    (out / "figures/mine.png").touch()
+    printed = evaluate(
+        nmt, texts, out, {"s": "restored"}, "--set=evaluate.metric=error_rate"
+    ).stdout
+    assert "Word error rate" in printed
+    assert "BLEU" not in printed
+    assert {path.stem for path in (out / "figures").iterdir()} == {"overall", "symbols", "mine"}
+
+
+def test_two_systems_cannot_share_a_name(nmt, texts, tmp_path):
+    result = evaluate(nmt, texts, tmp_path, {"s": "restored"}, "--hypothesis=s=x", fails=True)
+    assert "Two systems are named s" in result.stderr
+
+
+def test_the_summary_needs_no_heavy_library_and_evaluation_no_torch(evaluated):
+    code = (
+        "import sys, pathlib; from pipeline.stages.report import summary_table;"
+        "assert summary_table(pathlib.Path(sys.argv[1]));"
+        "assert not {'numpy', 'matplotlib'} & set(sys.modules);"
+        "import pipeline.stages.evaluate, pipeline.stages.inspect, pipeline.report.page;"
+        "assert 'torch' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", code, evaluated[0]], check=True)
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on PATH")
+def test_the_page_works_alone_in_a_browser_and_runs_no_users_text(evaluated, tmp_path):
+    shutil.copy(evaluated[0] / "index.html", tmp_path)
+    (tmp_path / "probe.html").write_text(
+        """<iframe src="index.html"></iframe><script>onload = () => {
+        const page = frames[0].document;
+        const texts = selector => [...page.querySelectorAll(selector)].map(e => e.textContent);
+        document.body.textContent = encodeURIComponent(JSON.stringify({
+          title: page.title, scripts: page.scripts.length, cells: texts("#overall td"),
+          widths: [...page.images].map(image => image.naturalWidth),
+          restored: texts("dd mark.restored"), lines: texts(".example dd"),
+        }))}</script>"""
+    )
+    flags = (
+        "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
+        "--disable-component-update --disable-sync --allow-file-access-from-files --dump-dom"
+    )
+    command = ["chromium", *flags.split(), f"--user-data-dir={tmp_path / 'profile'}"]
+    if hasattr(os, "geteuid") and os.geteuid() == 0:
+        command.append("--no-sandbox")
+    command.append((tmp_path / "probe.html").as_uri())
+    dom = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
+    page = json.loads(unquote(dom.split("<body>")[1].split("</body>")[0]))
+    assert (page["title"], page["scripts"]) == ("Evaluation report", 0)
+    assert SCRIPT in page["cells"]
+    assert page["lines"][0].endswith(PAYLOAD)
+    assert len(page["widths"]) == len(list((evaluated[0] / "figures").glob("*.png")))
+    assert all(page["widths"])
+    assert {word[:4] for word in page["restored"]} == {"Zork"}
