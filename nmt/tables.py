@@ -102,6 +102,6 @@ def _quoted_rows(lines: Iterable[str], delimiter: str, name: str) -> Iterator[Ro
             line = reader.line_num + 1
     except csv.Error as error:
         raise UserError(
-            f"{name}, line {line}: {error}. A cell that opens with a quotation mark must close "
-            "with one, and have those inside it doubled."
+            f"{name}, line {line}: {error}. Look for a quotation mark that is never closed, "
+            "or is not doubled inside a quoted cell."
         ) from None

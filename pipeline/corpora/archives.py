@@ -1,11 +1,9 @@
 """Zip and tar archives, unpacked within a folder and within a size."""
 
-import lzma
 import re
 import shutil
 import tarfile
 import zipfile
-import zlib
 from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
 from typing import IO
@@ -18,8 +16,6 @@ MAX_MEMBERS = 100_000
 MAX_EXPANSION = 200  # times the archive's size; text compresses about fourfold
 ALWAYS_ALLOWED_BYTES = 100_000_000
 _ARCHIVE = re.compile(r"\.(zip|tgz|tar(\.(gz|bz2|xz|zst))?)$", re.IGNORECASE)
-# zipfile raises RuntimeError for a password or a compression method that it lacks.
-_DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError)
 
 
 def is_archive(path: Path) -> bool:
@@ -45,8 +41,8 @@ def unpack(archive: Path, folder: Path) -> list[Path]:
             paths[-1].parent.mkdir(parents=True, exist_ok=True)
             with paths[-1].open("wb") as file:
                 shutil.copyfileobj(stream, file)
-    except (*_DAMAGE, OSError) as error:
-        if getattr(error, "errno", None):  # the disk's fault, not the archive's
+    except Exception as error:  # each decompressor has an exception of its own
+        if isinstance(error, UserError) or getattr(error, "errno", None):  # ours, or the disk's
             raise
         raise UserError(f"{archive} is damaged, cut short or encrypted: {error}") from None
     return list(dict.fromkeys(paths))

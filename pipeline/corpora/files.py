@@ -57,6 +57,8 @@ def open_local(path: Path, reading: Reading) -> Corpus:
     """Open a folder, a file with both languages, or the stem or either half of a pair of files."""
     if path.is_dir():
         return find_splits(path.iterdir(), reading, str(path))
+    if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
+        raise UserError(f"{path} is a spreadsheet. Save it as CSV.")
     name = _parse_name(path, reading.langs)
     if path.exists() and not (name and name.lang):
         return {"all": _bilingual_split([path], reading)}

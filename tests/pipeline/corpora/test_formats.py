@@ -146,12 +146,14 @@ def test_a_side_can_join_several_columns(load, write, header, columns):
         ("a.csv", "en,fr\na,b\nyes, please,oui\n", "line 3: 3 columns"),
         ("a.tsv", "a\tb\tc\n", "data.columns"),
         ("a.csv", "en,fr\n", "empty"),
+        ("a.xlsx", "PK", "Save it as CSV"),
+        ("a.tar.zst", b"\x28\xb5\x2f\xfd not a frame", "damaged"),
         ("a.jsonl", '{"en": "a", "fr": "b"}\n{"en": "c"}', "line 2: no field 'fr'"),
         ("a.jsonl", '["a", "b"]', "line 1: not a JSON object"),
         ("a.jsonl", '{"en": "a\\ud83d", "fr": "b"}', "surrogate"),
     ],
 )
-def test_a_broken_row_is_reported(load, write, name, text, message):
+def test_a_broken_file_is_refused_with_the_cause(load, write, name, text, message):
     with pytest.raises(UserError, match=message):
         load(write(name, text))
 
