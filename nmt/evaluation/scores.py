@@ -51,7 +51,8 @@ def corpus_bleu(
     if len(hypotheses) != len(references):  # sacreBLEU would score the common part
         raise ValueError(f"{len(hypotheses)} hypotheses for {len(references)} references")
     bleu = BLEU(lowercase=lowercase, tokenize=bleu_tokenizer(language), force=True)
-    return min(bleu.corpus_score(hypotheses, [references]).score, 100.0)
+    produced, expected = (list(map(normalize, lines)) for lines in (hypotheses, references))
+    return min(bleu.corpus_score(produced, [expected]).score, 100.0)
 
 
 def symbols_are_spaced(references: Sequence[str]) -> bool:

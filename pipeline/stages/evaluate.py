@@ -8,7 +8,7 @@ Every number and example of the report is saved, so that drawing it needs none o
 import hashlib
 import logging
 import unicodedata
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -106,6 +106,9 @@ def evaluate(
         system["markers"] = sum(map(count_markers, written[name])) if name in marked else 0
     examples = Examples(sources, expected, written, marked, statistics)
     breakdowns = _score_groups(diagnosis.groups, statistics, examples, settings.resamples)
+    notes = list(_notes(expected[0], written, marked))
+    for note in notes:
+        logger.warning("Note: %s", note)
     numbers = {
         **overall,
         "signatures": counter.signatures,
@@ -115,7 +118,7 @@ def evaluate(
         "references": [path.name for path in references],
         "test_set": _digest([sources, *expected]),
         "settings": settings.model_dump(),
-        "notes": _notes(expected, written, marked) if settings.metric == "bleu" else [],
+        "notes": notes,
         **diagnosis.numbers,
         "breakdowns": breakdowns,
         "examples": examples.picked,
@@ -125,6 +128,7 @@ def evaluate(
 
 
 def _read(paths: Sequence[Path], encoding: str) -> list[Sequence[str]]:
+    """Each file's lines, with accents composed so that an `é` matches however it was saved."""
     rows = list(read_parallel(*paths, encoding=encoding))
     if not rows:
         raise UserError(f"{display_name(paths[0])} is empty. There is nothing to evaluate.")
@@ -135,7 +139,7 @@ def _read(paths: Sequence[Path], encoding: str) -> list[Sequence[str]]:
                     f"{display_name(path)}, line {number}: over {MAX_LINE_LENGTH:,} characters. "
                     "Put one sentence on each line."
                 )
-    return list(zip(*rows, strict=True))
+    return [[unicodedata.normalize("NFC", x) for x in lines] for lines in zip(*rows, strict=True)]
 
 
 def _blank(lines: Sequence[str]) -> bool:
@@ -216,29 +220,15 @@ def _digest(texts: Sequence[Sequence[str]]) -> str:
 
 
 def _notes(
-    references: Sequence[Sequence[str]],
-    outputs: Mapping[str, Sequence[str]],
-    marked: Collection[str],
-) -> list[str]:
+    reference: Sequence[str], outputs: Mapping[str, Sequence[str]], marked: Collection[str]
+) -> Iterator[str]:
     """Text is scored as it stands; say where that is unlikely to be what was meant."""
-
-    def decomposed(lines: Sequence[str]) -> bool:
-        return sum(not unicodedata.is_normalized("NFC", line) for line in lines) > len(lines) / 10
 
     def tokenized(lines: Sequence[str]) -> bool:
         return sum(line.rstrip().endswith(" .") for line in lines) > len(lines) / 3
 
-    notes = []
     for name, lines in outputs.items():
-        if decomposed(lines) != decomposed(references[0]):
-            notes.append(
-                f"{name} and the reference spell accents in different Unicode forms, which do "
-                "not match. Convert both to NFC."
-            )
-        if tokenized(lines) and not tokenized(references[0]):
-            notes.append(f"{name} looks tokenized and the reference does not. Detokenize it.")
+        if tokenized(lines) and not tokenized(reference):
+            yield f"{name} looks tokenized and the reference does not. Detokenize it."
         if name not in marked and any("<unk>" in line for line in lines):
-            notes.append(f"{name} holds <unk>. With --markers, each counts as one wrong token.")
-    for note in notes:
-        logger.warning("Note: %s", note)
-    return notes
+            yield f"{name} holds <unk>. With --markers, each counts as one wrong token."

@@ -134,6 +134,11 @@ def test_error_rates_take_the_nearest_reference(score):
     assert metrics["breakdowns"]["symbols"][0]["worst"] == [2]
 
 
+def test_decomposed_accents_match_composed_ones(score):
+    metrics = score(["x"], [["Un bel e\u0301te\u0301 ici."]], {"s": ["Un bel été ici."]})
+    assert metrics["systems"]["s"]["bleu"] == 100
+
+
 def test_chinese_is_not_scored_as_whole_clauses_when_no_language_is_given(score):
     metrics = score(["x"], [["我们明天去北京开会。"]], {"s": ["我们今天去北京开会。"]}, langs=None)
     assert "tok:zh" in metrics["signatures"]["bleu"]
@@ -141,7 +146,7 @@ def test_chinese_is_not_scored_as_whole_clauses_when_no_language_is_given(score)
 
 @pytest.mark.parametrize(
     ("output", "note"),
-    [("Un e\u0301te\u0301.", "NFC"), ("Un été .", "tokenized"), ("Un <unk>.", "--markers")],
+    [("Un été .", "tokenized"), ("Un <unk>.", "--markers")],
 )
 def test_a_likely_mistake_is_pointed_out(score, output, note):
     (given,) = score(["x"], [["Un été."]], {"s": [output], "fine": ["Un an."]})["notes"]
