@@ -7,30 +7,23 @@ import json
 import logging
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+
+import numpy as np
 
 from nmt.errors import UserError
-from nmt.rare.aligner import MAX_TOKENS, Priors, WordPairs, align_both_ways
+from nmt.rare.aligner import MAX_TOKENS, NumberedText, Priors, align_both_ways
 from nmt.rare.dictionary import Dictionary
-from nmt.rare.links import format_links, parse_links
-from nmt.rare.symmetrize import symmetrize
-from nmt.settings.rare import AlignSettings, DictionarySettings, Symmetrization
+from nmt.rare.symmetrize import format_packed, pack, symmetrize, unpack
+from nmt.settings.rare import AlignSettings, DictionarySettings
 from nmt.text.lines import display_name, read_parallel
-from nmt.text.vocabulary import count_words
-from pipeline.parallel import blocks_of, map_blocks
+from pipeline.parallel import blocks_of
+from pipeline.stages.vocab import count_file
 
 LINKS, PRIORS, DICTIONARY = "links.txt", "priors.txt", "dictionary.tsv"
-_BLOCK_PAIRS = 10_000
+_BLOCK_PAIRS = 5_000
 
 log = logging.getLogger(__name__)
-
-
-class _Combined(NamedTuple):
-    links: list[str]
-    word_pairs: WordPairs
-    counts: Counter[str]
 
 
 def align(
@@ -45,29 +38,19 @@ def align(
 
     `priors` is an earlier run's `priors.txt`, with which even one new pair aligns well.
     """
-    given = Priors.read(priors).format() if priors else ""
-    learned = Priors()
+    given = Priors.read(priors) if priors else None
+    learned: Priors | None = None
     counts = Counter(pairs=0, skipped_empty=0, skipped_too_long=0)
-    shards = blocks_of(read_parallel(source, target, encoding=encoding), settings.shard_size)
-    for shard in shards:
-        first = counts["pairs"]
-        log.info(f"Aligning pairs {first + 1:,} to {first + len(shard):,}")
-        if first and not given:
-            given = learned.format()  # of the first shard only, so that their size is bounded
-        sources, targets = zip(*shard, strict=True)
-        forward, reverse = align_both_ways(sources, targets, settings, given)
-        if not first:
-            learned.learn_jumps(sources, targets, forward, reverse)
-        _append(out / "forward.txt", forward)
-        _append(out / "reverse.txt", reverse)
-        rows = blocks_of(zip(sources, targets, forward, reverse, strict=True), _BLOCK_PAIRS)
-        for block in map_blocks(partial(_combine, settings.symmetrize), rows):
-            _append(out / LINKS, block.links)
-            learned.pairs.update(block.word_pairs)
-            counts.update(block.counts)
-    if not counts["pairs"]:
+    for shard in blocks_of(read_parallel(source, target, encoding=encoding), settings.shard_size):
+        log.info(f"Aligning pairs {counts['pairs'] + 1:,} to {counts['pairs'] + len(shard):,}")
+        found = _align_shard(shard, settings, given, counts, out)
+        given = given or found  # the first shard's alone, so that their size is bounded
+        learned = learned or Priors(Counter(), found.forward_jumps, found.reverse_jumps)
+        learned.pairs.update(found.pairs)
+        shard.clear()  # before the next is read
+    if not learned:
         raise UserError(f"{display_name(source)} has no sentences to align.")
-    (out / PRIORS).write_text(learned.format(), encoding="utf-8", newline="\n")
+    learned.write(out / PRIORS)
     (out / "counts.json").write_text(json.dumps(counts, indent=2) + "\n", encoding="utf-8")
     if counts["skipped_empty"] or counts["skipped_too_long"]:
         log.warning(
@@ -76,24 +59,44 @@ def align(
         )
 
 
+def _align_shard(
+    pairs: Sequence[tuple[str, ...]],
+    settings: AlignSettings,
+    priors: Priors | None,
+    counts: Counter[str],
+    out: Path,
+) -> Priors:
+    """Add a shard to the files of links and to `counts`, and return what it taught."""
+    source_lines, target_lines = ([pair[side] for pair in pairs] for side in (0, 1))
+    source, target = NumberedText(source_lines), NumberedText(target_lines)
+    empty = np.minimum(source.lengths, target.lengths) == 0
+    too_long = (np.maximum(source.lengths, target.lengths) > MAX_TOKENS) & ~empty
+    counts.update(
+        pairs=len(pairs), skipped_empty=int(empty.sum()), skipped_too_long=int(too_long.sum())
+    )
+    forward, reverse = align_both_ways(source, target, settings, priors)
+    _append(out / "forward.txt", forward)
+    _append(out / "reverse.txt", reverse)
+    agreed = []  # word pairs, each as one number
+    for first in range(0, len(pairs), _BLOCK_PAIRS):
+        block = slice(first, first + _BLOCK_PAIRS)
+        directions = pack(forward[block]), pack(reverse[block])
+        links = symmetrize(*directions, settings.symmetrize)
+        _append(out / LINKS, format_packed(links, len(forward[block])))
+        line, i, j = unpack(symmetrize(*directions, "intersection"))
+        agreed.append(source.at(first + line, i) * len(target.words) + target.at(first + line, j))
+    found = Priors()
+    found.learn_jumps(source_lines, target_lines, forward, reverse)
+    numbers, frequencies = np.unique(np.concatenate(agreed), return_counts=True)
+    for number, frequency in zip(numbers.tolist(), frequencies.tolist(), strict=True):
+        source_id, target_id = divmod(number, len(target.words))
+        found.pairs[source.words[source_id], target.words[target_id]] = frequency
+    return found
+
+
 def _append(path: Path, lines: Iterable[str]) -> None:
     with path.open("a", encoding="utf-8", newline="\n") as file:
-        file.writelines(f"{line}\n" for line in lines)
-
-
-def _combine(method: Symmetrization, rows: Sequence[tuple[str, str, str, str]]) -> _Combined:
-    """Symmetrize a block, and count the word pairs on which both directions agree."""
-    block = _Combined([], Counter(), Counter(pairs=len(rows)))
-    for source_line, target_line, forward_line, reverse_line in rows:
-        source, target = source_line.split(), target_line.split()
-        if not (source and target):
-            block.counts["skipped_empty"] += 1
-        elif max(len(source), len(target)) > MAX_TOKENS:
-            block.counts["skipped_too_long"] += 1
-        forward, reverse = set(parse_links(forward_line)), set(parse_links(reverse_line))
-        block.links.append(format_links(symmetrize(forward, reverse, method)))
-        block.word_pairs.update([(source[i], target[j]) for i, j in forward & reverse])
-    return block
+        file.write("\n".join(lines) + "\n")
 
 
 def build_dictionary(
@@ -105,20 +108,9 @@ def build_dictionary(
     encoding: str = "utf-8",
 ) -> None:
     """Write `dictionary.tsv`, from what `align` made of the same text in `links_folder`."""
-    source_counts: Counter[str] = Counter()
-    target_counts: Counter[str] = Counter()
-    pairs = 0
-    blocks = blocks_of(read_parallel(source, target, encoding=encoding), _BLOCK_PAIRS)
-    for size, sources, targets in map_blocks(_count_words, blocks):
-        pairs += size
-        source_counts.update(sources)
-        target_counts.update(targets)
+    source_counts, target_counts = count_file(source, encoding), count_file(target, encoding)
+    pairs = json.loads((links_folder / "counts.json").read_bytes())["pairs"]
     links = Priors.read(links_folder / PRIORS).pairs
     dictionary = Dictionary.from_counts(links, source_counts, target_counts, pairs, settings)
     dictionary.write(out / DICTIONARY)
     log.info(f"The dictionary translates {len(dictionary):,} of {len(source_counts):,} words.")
-
-
-def _count_words(pairs: Sequence[tuple[str, ...]]) -> tuple[int, Counter[str], Counter[str]]:
-    sources, targets = zip(*pairs, strict=True)
-    return len(pairs), count_words(sources), count_words(targets)

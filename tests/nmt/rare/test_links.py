@@ -5,7 +5,7 @@ from nmt.errors import UserError
 from nmt.rare.alignment_error import score_alignment
 from nmt.rare.attention import format_attention, hard_links, parse_attention
 from nmt.rare.links import format_links, parse_links, source_positions
-from nmt.rare.symmetrize import symmetrize
+from nmt.rare.symmetrize import format_packed, pack, symmetrize
 
 
 def test_links_are_written_in_numeric_order():
@@ -32,13 +32,25 @@ def test_a_target_word_takes_its_nearest_link():
     ],
 )
 def test_symmetrization(method, expected):
-    forward, reverse = parse_links("0-0 1-1 1-2 5-3 0-6"), parse_links("0-0 5-3 8-8")
-    assert format_links(symmetrize(set(forward), set(reverse), method)) == expected
+    assert combine(["", "0-0 1-1 1-2 5-3 0-6"], ["", "0-0 5-3 8-8"], method) == ["", expected]
+
+
+def combine(forward, reverse, method="grow-diag-final-and"):
+    return format_packed(symmetrize(pack(forward), pack(reverse), method), len(forward))
 
 
 def test_growing_adds_no_link_between_two_linked_words():
-    agreed = {(0, 0), (1, 1)}
-    assert symmetrize(agreed | {(0, 1)}, agreed, "grow-diag-final-and") == agreed
+    assert combine(["0-0 1-1 0-1"], ["0-0 1-1"]) == ["0-0 1-1"]
+
+
+def test_only_one_of_two_rival_links_gets_a_new_word():
+    assert combine(["0-0 1-2 0-1"], ["0-0 1-2 1-1"]) == ["0-0 0-1 1-2"]
+    assert combine(["3-0 3-5"], [""]) == ["3-0"]
+
+
+def test_links_do_not_grow_from_one_line_into_the_next():
+    lines = ["1022-1022", "0-5"]
+    assert combine([lines[0], "0-0 0-5"], lines) == lines
 
 
 def test_attention_survives_its_text_form():
