@@ -2,9 +2,11 @@
 
 import hashlib
 import json
+import logging
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,6 +14,7 @@ from filelock import FileLock, Timeout
 
 from nmt.errors import UserError
 
+logger = logging.getLogger(__name__)
 MANIFEST = ".manifest.json"
 _ASIDE = ".building"
 
@@ -85,7 +88,8 @@ def output_folder(
     """Yield an empty folder whose files, if the block succeeds, replace our earlier ones in `out`.
 
     Other files in `out` stay. If one of them, or one of `inputs`, has the name of a new file,
-    nothing is changed.
+    nothing is changed. A file of ours that was edited is renamed, not replaced. With `origin`,
+    the folder is a run's stage, and earlier files of ours go even if nothing replaces them.
     """
     with locked(out):
         aside = out / _ASIDE
@@ -102,17 +106,35 @@ def files_under(folder: Path) -> list[str]:
     return sorted(p.relative_to(folder).as_posix() for p in folder.rglob("*") if p.is_file())
 
 
+def work_folder(model: Path) -> Path:
+    """Beside a model folder, which stays small enough to hand on."""
+    named = model if model.name not in ("", "..") else model.resolve()
+    return named.with_name(f"{named.name}.work")
+
+
+def unused_name(path: Path, label: str) -> Path:
+    names = (path.with_name(f"{path.name}.{label}-{number}") for number in count(1))
+    return next(name for name in names if not name.exists())
+
+
 def _publish(aside: Path, out: Path, inputs: set[Path], origin: Mapping[str, Any] | None) -> None:
     before = Manifest.read(out)
     ours = {n for n in before.files if before.holds(out, n) and (out / n).resolve() not in inputs}
     files = {name: fingerprint(aside / name) for name in files_under(aside)}
-    for name in files.keys() - ours:
-        path = out / name
-        if path.exists() and (path.is_dir() or fingerprint(path).digest != files[name].digest):
-            what = "an input" if path.resolve() in inputs else "yours, or was edited"
+    in_the_way = [
+        name
+        for name in sorted(files.keys() - ours)
+        if (out / name).exists() and not Manifest(files).holds(out, name)
+    ]
+    for name in in_the_way:
+        if (is_input := (out / name).resolve() in inputs) or name not in before.files:
             raise UserError(
-                f"{path} is {what}, and would be overwritten. Move it, or choose another --out."
+                f"{out / name} is {'an input' if is_input else 'not a file that nmt wrote'}, and "
+                "would be overwritten. Move it, or choose another --out."
             )
+    for name in in_the_way:
+        kept_as = (out / name).rename(unused_name(out / name, "edited"))
+        logger.warning(f"{out / name} had been altered, and is kept as {kept_as.name}")
     for name in ours & files.keys() if origin is None else ours:
         (out / name).unlink()
     # Claim the names first: killed half-way, the folder is unfinished but still ours.

@@ -17,6 +17,10 @@ class TokenizeSettings(Section):
     lowercase: bool = False
     """Lower-case both sides."""
 
+    @property
+    def kinds(self) -> tuple[TokenizerKind, TokenizerKind]:
+        return self.kind, self.target_kind or self.kind
+
 
 class CleanSettings(Section):
     max_length: PositiveInt | None = None

@@ -27,6 +27,7 @@ InputFile = Annotated[
     ),
 ]
 Out = Annotated[Path, typer.Option(help="Folder to write.", metavar="DIR", file_okay=False)]
+ModelFolder = Annotated[Path, typer.Option(help="Model folder.", metavar="DIR", file_okay=False)]
 Langs = Annotated[
     tuple[str, str] | None, typer.Option(help="Source and target language.", metavar="SRC TGT")
 ]

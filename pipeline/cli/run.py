@@ -1,5 +1,64 @@
 """Commands that concern a whole run."""
 
+from pathlib import Path
+from typing import Annotated, Any
+
 import typer
 
+from pipeline.cli.options import Assignments, Langs, Out, print_lines
+from pipeline.steps import Step
+
 app = typer.Typer()
+Pair = tuple[str, str] | None
+
+
+def _pair_option(purpose: str) -> Any:
+    return typer.Option(help=f"Line-aligned files to {purpose}.", metavar="SOURCE TARGET")
+
+
+@app.command(epilog="`nmt settings` lists every setting.")
+def run(
+    out: Out,
+    recipe: Annotated[
+        Path | None,
+        typer.Argument(
+            help="Settings, which flags override.",
+            metavar="[RECIPE.toml]",
+            exists=True,
+            dir_okay=False,
+        ),
+    ] = None,
+    langs: Langs = None,
+    corpus: Annotated[
+        str | None, typer.Option(help="A corpus, as `nmt download` takes it.", metavar="SPEC")
+    ] = None,
+    train: Annotated[Pair, _pair_option("train on")] = None,
+    dev: Annotated[Pair, _pair_option("validate on; split off if missing")] = None,
+    test: Annotated[Pair, _pair_option("report on; split off if missing")] = None,
+    assignments: Assignments = None,
+    until: Annotated[
+        Step, typer.Option(help=f"The last stage to run: {', '.join(Step)}.", metavar="STAGE")
+    ] = Step.report,
+    encoding: Annotated[
+        str | None,
+        typer.Option(help="Encoding of files that have no byte-order mark.", metavar="NAME"),
+    ] = None,
+) -> None:
+    """Go from raw text to a model and its report, skipping what is up to date."""
+    from pipeline.recipe import load_recipe
+    from pipeline.run import run
+    from pipeline.stages.report import summary_table
+
+    data = {"corpus": corpus, "train": train, "dev": dev, "test": test, "encoding": encoding}
+    flags = {"langs": langs} | {f"data.{key}": value for key, value in data.items()}
+    run(load_recipe(assignments, flags, recipe), out, until)
+    if until == Step.report:
+        print_lines([*summary_table(out / "report"), f"Report: {out / 'report' / 'index.html'}"])
+
+
+@app.command()
+def settings() -> None:
+    """List every setting, with its default and meaning."""
+    from pipeline.reference import reference_page
+
+    print_lines(reference_page())

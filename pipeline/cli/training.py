@@ -1,5 +1,107 @@
 """Commands that bucket text and train models."""
 
+from pathlib import Path
+from typing import Annotated, Any
+
 import typer
 
+from nmt.errors import UserError
+from pipeline.cli.options import (
+    Assignments,
+    Encoding,
+    Langs,
+    ModelFolder,
+    Out,
+    file_option,
+    with_settings,
+)
+
 app = typer.Typer()
+
+
+def _folder_option(description: str) -> Any:
+    return typer.Option(help=description, metavar="DIR", exists=True, file_okay=False)
+
+
+def _dev_option(description: str) -> Any:
+    return typer.Option(help=description, metavar="SOURCE TARGET", exists=True, dir_okay=False)
+
+
+@app.command(cls=with_settings("tokenize"))
+def bucket(
+    source: Annotated[Path, file_option("Annotated source text.")],
+    target: Annotated[Path, file_option("Annotated target text.")],
+    out: Out,
+    source_vocab: Annotated[Path | None, file_option("By default, every word of the text.")] = None,
+    target_vocab: Annotated[Path | None, file_option("By default, every word of the text.")] = None,
+    links: Annotated[Path | None, file_option("From `nmt annotate`, to guide attention.")] = None,
+    dev: Annotated[tuple[Path, Path] | None, _dev_option("Tokenized text to validate on.")] = None,
+    langs: Langs = None,
+    scheme: Annotated[
+        str | None, typer.Option(help="The scheme that annotated the text.", metavar="NAME")
+    ] = None,
+    tokenizers: Annotated[
+        Path | None, _folder_option("A model or tokenize folder whose tokenizers made the text.")
+    ] = None,
+    assignments: Assignments = None,
+    encoding: Encoding = "utf-8",
+) -> None:
+    """Store annotated text as memory-mapped ids, by length bucket.
+
+    Say how the text was tokenized with --langs and --set, or --tokenizers: the model will
+    tokenize its input the same way.
+    """
+    from nmt.text.tokenizers import load_tokenizer, make_tokenizer
+    from pipeline.outputs import output_folder
+    from pipeline.recipe import load_recipe
+    from pipeline.stages.bucket import bucket
+    from pipeline.stages.tokenize import SIDES
+
+    recipe = load_recipe(assignments, {"langs": langs, "rare.scheme": scheme})
+    used = [
+        load_tokenizer(tokenizers, side)
+        if tokenizers
+        else make_tokenizer(kind, language, recipe.tokenize.lowercase)
+        for side, kind, language in zip(
+            SIDES, recipe.tokenize.kinds, recipe.langs or SIDES, strict=True
+        )
+    ]
+    vocabularies = source_vocab, target_vocab
+    with output_folder(out, [source, target, *vocabularies, links, *(dev or ())]) as folder:
+        bucket(source, target, used, recipe.rare.scheme, folder, vocabularies, links, dev, encoding)
+
+
+@app.command(cls=with_settings("seed", "device", "model", "train"))
+def train(
+    data: Annotated[Path | None, _folder_option("A folder that `nmt bucket` wrote.")] = None,
+    source: Annotated[Path | None, file_option("Raw source text, in place of --data.")] = None,
+    target: Annotated[Path | None, file_option("Raw target text.")] = None,
+    dev: Annotated[tuple[Path, Path] | None, _dev_option("Raw text to validate on.")] = None,
+    langs: Langs = None,
+    model: ModelFolder = Path("model"),
+    dictionary: Annotated[Path | None, file_option("A dictionary to keep with the model.")] = None,
+    assignments: Assignments = None,
+    encoding: Encoding = "utf-8",
+) -> None:
+    """Train a model, from a bucket folder or straight from raw text.
+
+    Checkpoints and prepared text go to MODEL.work, and the same command carries on from them.
+    """
+    from pipeline.recipe import load_recipe
+
+    if data and not (source or target or dev):
+        from pipeline.single import train_from_buckets
+
+        train_from_buckets(data, load_recipe(assignments), model, dictionary, encoding)
+    elif source and target and not (data or dictionary):
+        from pipeline.outputs import work_folder
+        from pipeline.run import train_from_text
+
+        files = {"data.train": (str(source), str(target)), "data.dev": dev and tuple(map(str, dev))}
+        recipe = load_recipe(assignments, files | {"langs": langs, "data.encoding": encoding})
+        train_from_text(recipe, work_folder(model), model)
+    else:
+        raise UserError(
+            "Give either --data, with --dictionary if you have one, "
+            "or --source and --target, with --dev if you have one."
+        )

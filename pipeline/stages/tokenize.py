@@ -3,7 +3,7 @@
 L'eau, "c'est" la vie.   >   L'￭ eau ￭, "￭ c'￭ est ￭" la vie ￭.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -26,26 +26,30 @@ from pipeline.parallel import map_blocks
 SIDES = ("source", "target")
 
 
-def tokenize_corpus(
-    splits: Mapping[str, tuple[Path, Path]],
+def choose_tokenizers(
+    train: tuple[Path, Path],
     langs: tuple[str, str],
     settings: TokenizeSettings,
     vocab: VocabSettings,
+    encoding: str = "utf-8",
+) -> list[Tokenizer]:
+    """The source's and the target's. Only SentencePiece reads `train` and `vocab`."""
+    sizes = vocab.size, vocab.target_size or vocab.size
+    return [
+        _learn(text, size, language, settings.lowercase, encoding)
+        if kind == "sentencepiece"
+        else make_tokenizer(kind, language, settings.lowercase)
+        for kind, size, language, text in zip(settings.kinds, sizes, langs, train, strict=True)
+    ]
+
+
+def tokenize_corpus(
+    splits: Mapping[str, tuple[Path, Path]],
+    tokenizers: Sequence[Tokenizer],
     out: Path,
     encoding: str = "utf-8",
 ) -> None:
-    """Write `SPLIT.source` and `SPLIT.target` for each split, line for line, and both tokenizers.
-
-    `vocab` matters only to SentencePiece, which learns its pieces from `train` alone.
-    """
-    kinds = settings.kind, settings.target_kind or settings.kind
-    sizes = vocab.size, vocab.target_size or vocab.size
-    tokenizers = [
-        _learn(train, size, language, settings.lowercase, encoding)
-        if kind == "sentencepiece"
-        else make_tokenizer(kind, language, settings.lowercase)
-        for kind, size, language, train in zip(kinds, sizes, langs, splits["train"], strict=True)
-    ]
+    """Write `SPLIT.source` and `SPLIT.target` for each split, line for line, and the tokenizers."""
     for side, tokenizer in zip(SIDES, tokenizers, strict=True):
         save_tokenizer(tokenizer, out, side)
     for split, paths in splits.items():

@@ -7,7 +7,7 @@ from nmt.settings.text import CleanSettings, TokenizeSettings, VocabSettings
 from nmt.text.lines import read_lines, write_lines
 from nmt.text.tokenizers import load_tokenizer
 from pipeline.stages.clean import clean
-from pipeline.stages.tokenize import tokenize_corpus
+from pipeline.stages.tokenize import choose_tokenizers, tokenize_corpus
 
 ENGLISH = ["The cat's mat.", "", "A dog, a cat and the mat."]
 FRENCH = ["L'eau du chat.", "Non", "Un chien, un chat et l'eau."]
@@ -21,7 +21,8 @@ def tokenize(tmp_path_factory):
         for path, lines in zip([*splits["train"], *splits["dev"]], [*train, *dev], strict=True):
             write_lines(path, lines)
         vocab = VocabSettings(size=size)
-        tokenize_corpus(splits, ("en", "fr"), TokenizeSettings(**settings), vocab, out)
+        chosen = TokenizeSettings(**settings)
+        tokenize_corpus(splits, choose_tokenizers(splits["train"], ("en", "fr"), chosen, vocab), out)
         return out
 
     return run

@@ -1,0 +1,124 @@
+"""The whole model: embeddings, an encoder, the decoder and the output layer."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from nmt.model.attention import Memory
+from nmt.model.blueprint import Blueprint
+from nmt.model.convolutional import GatedRecursiveEncoder, NgramConvolution, SentenceConvolution
+from nmt.model.decoder import Decoder, DecoderState
+from nmt.model.recurrent import Encoded, RecurrentEncoder
+from nmt.text.vocabulary import BOS, PAD
+
+Weights = Mapping[str, Tensor]
+_Encoder = RecurrentEncoder | GatedRecursiveEncoder | SentenceConvolution | NgramConvolution
+_ENCODERS: dict[str, type[_Encoder]] = {
+    "bidirectional": RecurrentEncoder,
+    "unidirectional": RecurrentEncoder,
+    "grconv": GatedRecursiveEncoder,
+    "conv-sentence": SentenceConvolution,
+    "conv-ngram": NgramConvolution,
+}
+
+
+class Unrolled(NamedTuple):
+    outputs: Tensor  # [T, B, O]
+    embedded: Tensor  # [T, B, E], the word before each position
+    attention: Tensor | None  # [T, B, S]
+
+
+class Model(nn.Module):
+    def __init__(self, blueprint: Blueprint) -> None:
+        """Build a model that still needs `initialize` or `load_state_dict`."""
+        super().__init__()
+        self.blueprint, settings = blueprint, blueprint.settings
+        embedding_size = settings.embedding_size
+        self.source_embeddings = nn.Parameter(torch.empty(blueprint.source_words, embedding_size))
+        self.target_embeddings = nn.Parameter(torch.empty(blueprint.target_words, embedding_size))
+        self.dropout = nn.Dropout(settings.dropout)
+        self.encoder = _ENCODERS[settings.encoder](settings)
+        self.decoder = Decoder(settings, self.encoder.width, self.encoder.summary_size)
+
+        self.maxout = self.narrow = self.softmax = None
+        size = self.decoder.output_size
+        if settings.output == "maxout":
+            units = embedding_size if settings.tie_embeddings else settings.hidden_size // 2
+            self.maxout, size = nn.Linear(size + embedding_size, 2 * units), units
+        elif settings.tie_embeddings and size != embedding_size:
+            self.narrow = nn.Linear(size, embedding_size, bias=False)
+        if not settings.tie_embeddings:
+            self.softmax = nn.Parameter(torch.empty(blueprint.target_words, size))
+        self.softmax_bias = nn.Parameter(torch.zeros(blueprint.target_words))
+
+    @torch.no_grad()
+    def initialize(self) -> "Model":
+        for table in (self.source_embeddings, self.target_embeddings, self.softmax):
+            if table is not None:
+                table.normal_(std=table.shape[1] ** -0.5)
+        for layer in self.modules():
+            if isinstance(layer, nn.Linear):
+                layer.weight.normal_(std=layer.in_features**-0.5)
+        if limit := self.blueprint.settings.init_range:
+            for parameter in self.parameters():
+                parameter.uniform_(-limit, limit)
+        return self
+
+    @classmethod
+    def with_weights(cls, blueprint: Blueprint, weights: Weights) -> "Model":
+        """A model that uses these very tensors, on their device."""
+        model = cls(blueprint)
+        model.load_state_dict(weights, assign=True)
+        return model
+
+    @property
+    def softmax_weight(self) -> Tensor:  # [V, F]
+        return self.target_embeddings if self.softmax is None else self.softmax
+
+    @property
+    def needs_length(self) -> bool:
+        """RCTM II models a translation given its length, and the length separately."""
+        return isinstance(self.encoder, NgramConvolution)
+
+    def embed(self, table: Tensor, words: Tensor) -> Tensor:
+        # Scaled up so that the table, small enough to serve as softmax weights, gives unit inputs.
+        scale = 1 if self.blueprint.settings.init_range else table.shape[1] ** 0.5
+        return self.dropout(F.embedding(words, table) * scale)
+
+    def encode(self, source: Tensor) -> Encoded:
+        return self.encoder(self.embed(self.source_embeddings, source), source != PAD)
+
+    def start(
+        self, source: Tensor, target_lengths: Tensor, steps: int
+    ) -> tuple[DecoderState, Memory]:
+        """Read sources [B, S]. Target lengths, end included, matter only if `needs_length`."""
+        state, memory = self.decoder.start(self.encode(source), source != PAD)
+        if isinstance(self.encoder, NgramConvolution):
+            guide = self.encoder.unfold(memory.values, memory.lengths, target_lengths, steps)
+            memory = memory._replace(guide=guide)
+        return state, memory
+
+    def features(self, outputs: Tensor, embedded: Tensor) -> Tensor:
+        """What the softmax reads, from the decoder's outputs and the words before them."""
+        if self.maxout:
+            pairs = self.maxout(torch.cat([outputs, embedded], -1))
+            return torch.maximum(*pairs.chunk(2, -1))
+        return self.narrow(outputs) if self.narrow else outputs
+
+    def forward(self, source: Tensor, target: Tensor) -> Unrolled:
+        """Run the decoder along known targets [B, T], which end with the end symbol."""
+        state, memory = self.start(source, (target != PAD).sum(1), target.shape[1])
+        previous = F.pad(target[:, :-1], (1, 0), value=BOS).T
+        embedded = self.embed(self.target_embeddings, previous)
+        outputs, attention = [], []
+        for word in self.decoder.input(embedded).unbind():
+            state, weights = self.decoder.step(word, state, memory)
+            outputs.append(state.output)
+            if weights is not None:
+                attention.append(weights)
+        return Unrolled(
+            torch.stack(outputs), embedded, torch.stack(attention) if attention else None
+        )

@@ -1,0 +1,187 @@
+"""The training loop. Batch order and dropout follow from the seed and the step alone."""
+
+import logging
+import math
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from itertools import islice, repeat
+from threading import Event
+
+import numpy as np
+import torch
+
+from nmt.errors import UserError
+from nmt.model.network import Model, Weights
+from nmt.settings.training import TrainSettings
+from nmt.text.vocabulary import PAD
+from nmt.training.buckets import BucketedCorpus, Integers
+from nmt.training.capture import Captured, CudaRecorder
+from nmt.training.checkpoints import Checkpoints
+from nmt.training.objective import Batch
+from nmt.training.partitions import partitions
+from nmt.training.selection import Selection, Validator
+from nmt.training.team import Team
+from nmt.training.update import Update, learning_rate
+
+logger = logging.getLogger(__name__)
+Record = dict[str, float]
+_LOG_EVERY = 50  # updates; reading the loss makes the host wait for the GPU
+
+
+@dataclass
+class Progress:
+    step: int = 0
+    seconds: float = 0.0  # spent on updates
+    log: list[Record] = field(default_factory=list)
+
+
+class Trainer:
+    def __init__(
+        self, model: Model, corpus: BucketedCorpus, settings: TrainSettings, seed: int, team: Team
+    ) -> None:
+        """`model` is on its device, with its first weights."""
+        self.model, self.corpus, self.seed, self.team = model.train(), corpus, seed, team
+        self.device = model.softmax_bias.device
+        self.fixed_shapes = self.device.type == "cuda"
+        self.settings = settings
+        if not corpus.has_links:
+            settings = settings.model_copy(update={"alignment_weight": 0.0})
+        self.update = Update(model, settings, team, fixed_shapes=self.fixed_shapes)
+        self.pairs_per_update = settings.batch_size * settings.accumulate * team.size
+        self.epoch_steps = math.ceil(len(corpus) / self.pairs_per_update)
+        self.total_steps = min(settings.epochs * self.epoch_steps, settings.max_steps or 1 << 62)
+        self.progress, self.selection = Progress(), Selection()
+
+    def resume(self, checkpoints: Checkpoints) -> None:
+        if state := self.team.from_leader(checkpoints.latest):
+            self.model.load_state_dict(state["weights"])
+            self.update.restore_optimizer(state["optimizer"])
+            self.progress = Progress(**state["progress"])
+            self.selection = Selection(**state["selection"])
+
+    def train(
+        self,
+        checkpoints: Checkpoints,
+        validate: Validator | None,
+        report: Callable[[Record], None],
+        stop: Event,
+    ) -> Weights:
+        """Train to the end and return the best weights, or without a dev set the last ones.
+
+        Once `stop` is set, save a checkpoint and raise KeyboardInterrupt.
+        """
+        settings, progress = self.settings, self.progress
+        batches, apply = self._batches(), self._updater()
+        interval = settings.validate_every or self.epoch_steps
+        saved_at = time.monotonic()
+        while progress.step < self.total_steps and self.selection.stalls < settings.patience:
+            until = min(_next_multiple(progress.step, n) for n in (_LOG_EVERY, interval))
+            steps = min(until, self.total_steps) - progress.step
+            self._log(self._advance(islice(batches, steps), apply, stop), report)
+            due = progress.step % interval == 0 or progress.step == self.total_steps
+            if due and validate:
+                self._validate(validate, report)
+            late = time.monotonic() - saved_at > 60 * settings.checkpoint_minutes
+            stopping = self.team.total(stop.is_set())
+            if (due or late or stopping) and self.team.leads:
+                checkpoints.save(progress.step, self._state())
+                saved_at = time.monotonic()
+            if stopping:
+                raise KeyboardInterrupt
+        return self.selection.best or self._snapshot()
+
+    def _advance(
+        self, batches: Iterator[Batch], apply: Callable[[Batch], None], stop: Event
+    ) -> Record:
+        started, tokens, progress = time.monotonic(), 0, self.progress
+        self.update.loss.zero_()
+        for batch in batches:
+            rate = learning_rate(self.settings, progress.step, self.epoch_steps, self.total_steps)
+            self.update.rate.fill_(rate)
+            self._seed_dropout()
+            apply(batch)
+            tokens += int(np.count_nonzero(batch.target.numpy() != PAD))
+            progress.step += 1
+            if self.team.total(stop.is_set()):
+                break
+        loss = self.team.total(self.update.loss.item()) / tokens
+        # The last update can spoil the weights while its own loss is still finite.
+        if not math.isfinite(loss + sum(p.detach().sum() for p in self.model.parameters())):
+            raise UserError(
+                f"The loss stopped being a number by update {progress.step}. Earlier checkpoints "
+                "are intact. Lower train.learning_rate or train.clip_norm."
+            )
+        seconds = time.monotonic() - started
+        progress.seconds += seconds
+        return {"loss": loss, "learning_rate": rate, "tokens_per_second": tokens / seconds}
+
+    def _seed_dropout(self) -> None:
+        entropy = np.random.SeedSequence([self.seed, self.progress.step, self.team.rank])
+        on_gpu = self.device.type == "cuda"
+        generator = (
+            torch.cuda.default_generators[self.device.index] if on_gpu else torch.default_generator
+        )
+        generator.manual_seed(int(entropy.generate_state(1)[0]))
+
+    def _updater(self) -> Callable[[Batch], None]:
+        # DistributedDataParallel plans its work on the host, which a graph would skip.
+        if self.fixed_shapes and self.settings.capture and self.team.size == 1:
+            return Captured(self.update, self.device, CudaRecorder())
+        return lambda batch: self.update(Batch(*(part.to(self.device) for part in batch)))
+
+    def _batches(self) -> Iterator[Batch]:
+        shares = self.settings.accumulate * self.team.size
+        first_epoch, done = divmod(self.progress.step, self.epoch_steps)
+        for epoch in range(first_epoch, self.settings.epochs):
+            plan = self.corpus.batches(
+                self.pairs_per_update, self.seed, epoch, tight=not self.fixed_shapes
+            )
+            for pairs, words in islice(
+                zip(plan, self._partitions(plan, epoch), strict=False), done, None
+            ):
+                rows = (
+                    self.pairs_per_update
+                    if self.fixed_shapes
+                    else len(pairs) + -len(pairs) % shares
+                )
+                arrays = self.corpus.padded(pairs, rows, to_bucket=self.fixed_shapes)
+                yield Batch(*map(torch.from_numpy, (*arrays, words)))
+            done = 0
+
+    def _partitions(self, plan: list[Integers], epoch: int) -> Iterator[Integers]:
+        blueprint = self.model.blueprint
+        size = blueprint.settings.softmax_partition
+        if size is None or size >= blueprint.target_words:
+            return repeat(np.empty(0, np.int64))
+        generator = np.random.default_rng([self.seed, epoch])
+        return partitions(
+            map(self.corpus.target_words, plan), size, blueprint.target_words, generator
+        )
+
+    def _validate(self, validate: Validator, report: Callable[[Record], None]) -> None:
+        if self.team.leads:
+            scores = self.selection.consider(self._snapshot(), validate, self.settings)
+            self._log({f"dev_{name}": value for name, value in scores._asdict().items()}, report)
+        self.selection.stalls = self.team.from_leader(lambda: self.selection.stalls)
+
+    def _log(self, figures: Record, report: Callable[[Record], None]) -> None:
+        step, seconds = self.progress.step, self.progress.seconds
+        record = {"step": step, "epoch": step / self.epoch_steps, "seconds": seconds} | figures
+        self.progress.log.append(record)
+        report(record)
+
+    def _snapshot(self) -> Weights:
+        return {name: w.to("cpu", copy=True) for name, w in self.model.state_dict().items()}
+
+    def _state(self) -> dict[str, object]:
+        return {
+            "weights": self.model.state_dict(),
+            "optimizer": self.update.optimizer_state(),
+            "progress": vars(self.progress),
+            "selection": vars(self.selection),
+        }
+
+
+def _next_multiple(step: int, interval: int) -> int:
+    return (step // interval + 1) * interval

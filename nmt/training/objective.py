@@ -1,0 +1,63 @@
+"""The training loss of one batch."""
+
+from functools import partial
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from nmt.model.kernels import fast_operations, replaced
+from nmt.model.network import Model
+from nmt.settings.training import TrainSettings
+from nmt.text.vocabulary import PAD
+from nmt.training.buckets import UNLINKED
+from nmt.training.deferred import DeferredLinear
+from nmt.training.softmax import softmax_loss
+
+
+class Batch(NamedTuple):
+    source: Tensor  # [B, S]
+    target: Tensor  # [B, T], each row closed by the end symbol
+    linked: Tensor  # [B, T], the source position of each target word, or UNLINKED
+    partition: Tensor  # the sorted words of the softmax; empty for the whole vocabulary
+
+
+class Objective(nn.Module):
+    """With `fixed_shapes`, no shape depends on the data and no value is read on the host."""
+
+    def __init__(
+        self, model: Model, settings: TrainSettings, dtype: torch.dtype, *, fixed_shapes: bool
+    ) -> None:
+        super().__init__()
+        self.model, self.settings = model, settings
+        self.dtype, self.fixed_shapes = dtype, fixed_shapes
+
+    def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        """The summed loss to differentiate, and its part that is negative log-probability."""
+        model, labels = self.model, batch.target.T.flatten()
+        with replaced(
+            fast_operations(model, self.dtype, partial(DeferredLinear, dtype=self.dtype))
+        ):
+            outputs, embedded, attention = model(batch.source, batch.target)
+            outputs, embedded = outputs.flatten(0, 1), embedded.flatten(0, 1)
+            if not self.fixed_shapes:
+                real = (labels != PAD).nonzero()[:, 0]
+                outputs, embedded, labels = (
+                    x.index_select(0, real) for x in (outputs, embedded, labels)
+                )
+            features = model.features(outputs, embedded).to(self.dtype)
+        weight, bias, shares = model.softmax_weight, model.softmax_bias, (labels != PAD).float()
+        if len(words := batch.partition):
+            weight, bias = weight.index_select(0, words), bias.index_select(0, words)
+            labels = torch.searchsorted(words, labels)
+        loss = softmax_loss(features, weight, bias, labels, shares, self.settings.label_smoothing)
+        if attention is None or not self.settings.alignment_weight:
+            return loss, loss.detach()
+        guidance = alignment_loss(attention, batch.linked.T)
+        return loss + self.settings.alignment_weight * guidance, loss.detach()
+
+
+def alignment_loss(attention: Tensor, linked: Tensor) -> Tensor:
+    """Cross-entropy of attention [T, B, S] with the linked positions [T, B]."""
+    weights = attention.gather(2, linked.clamp(min=0)[:, :, None])[:, :, 0].float()
+    return -((weights + 1e-4).log() * (linked != UNLINKED)).sum()  # a window may exclude the link

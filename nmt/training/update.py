@@ -1,0 +1,85 @@
+"""One update of the weights: forward, backward, clipping and the optimiser."""
+
+from collections.abc import Iterable
+from contextlib import nullcontext
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn.parallel import DistributedDataParallel
+
+from nmt.model.kernels import has_bfloat16
+from nmt.model.network import Model
+from nmt.settings.training import TrainSettings
+from nmt.text.vocabulary import PAD
+from nmt.training.objective import Batch, Objective
+from nmt.training.team import Team
+
+
+class Update:
+    """Trains a model on batches, each of which holds the rows of every process and accumulation."""
+
+    def __init__(
+        self, model: Model, settings: TrainSettings, team: Team, *, fixed_shapes: bool
+    ) -> None:
+        self.settings, self.team = settings, team
+        self.parameters = list(model.parameters())
+        device = self.parameters[0].device
+        built_in = settings.precision == "auto" and has_bfloat16(device)
+        self.dtype = (
+            torch.bfloat16 if built_in or settings.precision == "bfloat16" else torch.float32
+        )
+        self.objective: nn.Module = Objective(
+            model, settings, self.dtype, fixed_shapes=fixed_shapes
+        )
+        if team.size > 1:
+            self.objective = DistributedDataParallel(self.objective, find_unused_parameters=True)
+        # On the device and changed in place, so that a captured update sees and feeds them.
+        self.rate = torch.zeros((), device=device)
+        self.loss = torch.zeros((), device=device, dtype=torch.float64)
+        self.optimizer = _optimizer(settings.optimizer, self.parameters, self.rate)
+
+    def __call__(self, batch: Batch) -> None:
+        """Update the weights at `self.rate`, and add the batch's summed loss to `self.loss`."""
+        self.optimizer.zero_grad(set_to_none=True)
+        real = batch.target != PAD
+        count = (real if self.settings.normalize_by == "token" else real[:, 0]).sum()
+        shares = self.team.size * self.settings.accumulate
+        mine = range(self.team.rank, shares, self.team.size)
+        for share in mine:
+            rows = (part[share::shares] for part in (batch.source, batch.target, batch.linked))
+            last = share == mine[-1] or not isinstance(self.objective, DistributedDataParallel)
+            with nullcontext() if last else self.objective.no_sync():  # type: ignore[operator]
+                loss, surprise = self.objective(Batch(*rows, batch.partition))  # type: ignore[call-arg]
+                (loss * self.team.size / count).backward()  # processes' gradients are averaged
+            self.loss += surprise
+        nn.utils.clip_grad_norm_(self.parameters, self.settings.clip_norm, foreach=True)
+        self.optimizer.step()
+
+    def optimizer_state(self) -> dict[int, Any]:
+        return self.optimizer.state_dict()["state"]
+
+    def restore_optimizer(self, state: dict[int, Any]) -> None:
+        """Take the moments alone: the options stay those of this device."""
+        self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": state})
+        self.optimizer.param_groups[0]["lr"] = self.rate  # loading made a copy
+
+
+def _optimizer(name: str, parameters: Iterable[Tensor], rate: Tensor) -> torch.optim.Optimizer:
+    if name == "adam":
+        return torch.optim.Adam(parameters, rate, (0.9, 0.98), fused=True, capturable=rate.is_cuda)
+    if name == "sgd":
+        return torch.optim.SGD(parameters, rate, fused=True)
+    return torch.optim.Adadelta(parameters, rate, rho=0.95, eps=1e-6, capturable=rate.is_cuda)
+
+
+def learning_rate(settings: TrainSettings, step: int, epoch_steps: int, total_steps: int) -> float:
+    """The rate of the update that follows `step` earlier ones."""
+    warmup = min(settings.warmup_steps, total_steps // 10)
+    held = total_steps / 2 if settings.decay_after is None else settings.decay_after * epoch_steps
+    factor = min(1.0, (step + 1) / (warmup + 1))
+    if step >= held and settings.decay == "linear":
+        factor *= (total_steps - step) / (total_steps - held)
+    elif step >= held and settings.decay == "halving":
+        factor *= 0.5 ** (1 + (step - held) // (settings.halve_every * epoch_steps))
+    return settings.peak_rate * factor

@@ -1,0 +1,222 @@
+"""A model folder as one object: raw lines in, raw lines out."""
+
+import logging
+import math
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import islice, product
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import torch
+
+from nmt.errors import UserError
+from nmt.frontend import MAX_TOKENS, Frontend, Segment
+from nmt.model.blueprint import DICTIONARY_FILE
+from nmt.model.devices import explaining_memory, find_device
+from nmt.model.kernels import has_bfloat16
+from nmt.model.network import Model
+from nmt.model.store import load_model
+from nmt.rare.dictionary import Dictionary
+from nmt.rare.glossary import Glossary
+from nmt.rare.restore import Restorer
+from nmt.results import Score, Translation
+from nmt.search.batching import in_batches
+from nmt.search.beam import beam_search
+from nmt.search.ensemble import Ensemble
+from nmt.search.history import Hypothesis
+from nmt.search.scoring import force
+from nmt.search.shortlist import CandidateLists
+from nmt.settings.rare import RestoreSettings
+from nmt.settings.search import SearchSettings
+from nmt.text.lines import MAX_LINE_LENGTH
+
+logger = logging.getLogger(__name__)
+Folder = str | PathLike[str]
+_FAST_SHORTLIST = 1_000
+_MAX_HYPOTHESES = 8_192  # in one batch
+_LESS_MEMORY = "Lower --batch-size or --beam."
+
+
+class Translator:
+    def __init__(
+        self,
+        models: Sequence[Model],
+        frontend: Frontend,
+        dictionary: Dictionary | None = None,
+        settings: SearchSettings | None = None,
+        restore: RestoreSettings | None = None,
+    ) -> None:
+        self.frontend, self.dictionary = frontend, dictionary or Dictionary()
+        self.settings = settings or SearchSettings()
+        self.restorer = Restorer(
+            frontend.scheme,
+            self.dictionary,
+            frontend.source_vocabulary,
+            restore or RestoreSettings(),
+        )
+        device = models[0].softmax_bias.device
+        rough = self.settings.fast and has_bfloat16(device)
+        self.ensemble = Ensemble(models, torch.bfloat16 if rough else torch.float32)
+        if self.settings.shortlist and not self.dictionary:
+            raise UserError("search.shortlist needs a dictionary, and this model has none.")
+
+    @classmethod
+    def load(
+        cls,
+        folders: Folder | Sequence[Folder],
+        device: str = "auto",
+        restore: RestoreSettings | None = None,
+        **search: Any,
+    ) -> Self:
+        """Load a model folder, or several as an ensemble. Keywords are `search` settings."""
+        listed = [folders] if isinstance(folders, str | PathLike) else folders
+        first, *others = paths = [Path(folder) for folder in listed]
+        settings = SearchSettings.parse(search)
+        with explaining_memory("Use --set device=cpu."):
+            models = [load_model(path, find_device(device)) for path in paths]
+        frontend = Frontend.load(first)
+        sizes = len(frontend.source_vocabulary), len(frontend.target_vocabulary)
+        if sizes != (models[0].blueprint.source_words, models[0].blueprint.target_words):
+            raise UserError(f"The vocabularies in {first} are not those of its weights.")
+        for other in others:
+            if not frontend.same_as(Frontend.load(other)):
+                raise UserError(
+                    f"{first} and {other} differ in vocabulary, tokenizer or rare.scheme. "
+                    "An ensemble's members must be trained on the same prepared text."
+                )
+        stored = (path / DICTIONARY_FILE for path in paths if (path / DICTIONARY_FILE).is_file())
+        return cls(models, frontend, next(map(Dictionary.read, stored), None), settings, restore)
+
+    def translate(self, lines: Iterable[str], glossary: Glossary | None = None) -> list[str]:
+        """One translation for each line, in order."""
+        return [best.text for best, *_ in self.decode(lines, glossary)]
+
+    def decode(
+        self, lines: Iterable[str], glossary: Glossary | None = None, *, whole: bool = False
+    ) -> list[list[Translation]]:
+        """Each line's `n_best` translations, best first, with their scores and attention.
+
+        A line past the length limit is copied. With `whole`, a line is tokenized and no more,
+        so that positions are those that `nmt tokenize` gives.
+        """
+        lines = _as_lines(lines)
+        found = self.decode_segments(self.split(lines, glossary, whole=whole))
+        return [
+            [translations[0]._replace(text=line)] if len(line) > MAX_LINE_LENGTH else translations
+            for line, translations in zip(lines, found, strict=True)
+        ]
+
+    def decode_segments(self, lines: Sequence[Sequence[Segment]]) -> list[list[Translation]]:
+        beams = iter(self.search([segment for segments in lines for segment in segments]))
+        results = []
+        for segments in lines:
+            best: list[tuple[Hypothesis, ...]] = [()]
+            for beam in islice(beams, len(segments)):
+                longer = [(*done, h) for done, h in product(best, beam[: self.settings.n_best])]
+                longer.sort(key=lambda parts: -sum(part.score for part in parts))
+                best = longer[: self.settings.n_best]
+            results.append([self._finish(segments, parts) for parts in best])
+        return results
+
+    def score(self, sources: Iterable[str], targets: Iterable[str]) -> list[Score]:
+        """How likely each raw target line is, given its source."""
+        sources, targets = _as_lines(sources), _as_lines(targets)
+        if len(sources) != len(targets):
+            raise UserError(f"There are {len(sources)} sources for {len(targets)} targets.")
+        if any(len(line) > MAX_LINE_LENGTH for line in (*sources, *targets)):
+            raise UserError(f"A line has over {MAX_LINE_LENGTH:,} characters. Score sentences.")
+        return self.score_tokens(
+            [self.frontend.source_tokenizer.tokenize(line) for line in sources],
+            [self.frontend.target_tokenizer.tokenize(line) for line in targets],
+        )
+
+    def score_tokens(
+        self, sources: Sequence[list[str]], targets: Sequence[list[str]]
+    ) -> list[Score]:
+        for number, pair in enumerate(zip(sources, targets, strict=True), 1):
+            if max(map(len, pair)) > MAX_TOKENS:
+                raise UserError(f"Pair {number} has over {MAX_TOKENS:,} tokens. Score sentences.")
+        frontend, vocabulary = self.frontend, self.frontend.target_vocabulary
+        markers = vocabulary.encode(vocabulary.markers, annotated=True)
+        pairs = [
+            (frontend.source_ids(s), frontend.target_ids(t))
+            for s, t in zip(sources, targets, strict=True)
+        ]
+        with explaining_memory(_LESS_MEMORY):
+            forced = in_batches(
+                lambda batch: force(self.ensemble, batch, markers),
+                pairs,
+                lambda pair: max(map(len, pair)),
+                self.settings.batch_size,
+            )
+        return [Score.of(*scored) for scored in zip(sources, targets, forced, strict=True)]
+
+    @torch.inference_mode()
+    def sentence_vectors(self, lines: Iterable[str]) -> np.ndarray:
+        """The encoder's summary of each line, [N, W]; an ensemble's first member gives them."""
+        tokenize, model = self.frontend.source_tokenizer.tokenize, self.ensemble.models[0]
+        ids = [self.frontend.source_ids(tokenize(line)[:MAX_TOKENS]) for line in _as_lines(lines)]
+
+        def summaries(batch: list[list[int]]) -> list[np.ndarray]:
+            return list(model.encode(self.ensemble.padded(batch)).summary.float().cpu().numpy())
+
+        return np.array(in_batches(summaries, ids, len, self.settings.batch_size))
+
+    def split(
+        self, lines: Sequence[str], glossary: Glossary | None = None, *, whole: bool = False
+    ) -> list[list[Segment]]:
+        """Each line's segments. A blank line has none, nor has one past the length limit."""
+        if glossary is None and not whole and self.frontend.source_tokenizer.kind == "moses":
+            glossary = Glossary()  # which keeps addresses in one piece
+        longest = None
+        if self.settings.split_sentences and not whole:
+            trained = min(model.blueprint.longest_source for model in self.ensemble.models)
+            longest = max(50, math.ceil(1.25 * trained))
+        if too_long := sum(len(line) > MAX_LINE_LENGTH for line in lines):
+            logger.warning(f"Copying {too_long} line(s) of over {MAX_LINE_LENGTH:,} characters.")
+        return [
+            [] if len(line) > MAX_LINE_LENGTH else self.frontend.segments(line, glossary, longest)
+            for line in lines
+        ]
+
+    def search(self, segments: Sequence[Segment]) -> list[list[Hypothesis]]:
+        """Each segment's final beam, as the model wrote it."""
+
+        def search_batch(sources: list[list[str]]) -> list[list[Hypothesis]]:
+            lists = self._candidate_lists
+            shortlist = lists.for_batch(sources, self.ensemble.device) if lists else None
+            ids = list(map(self.frontend.source_ids, sources))
+            return beam_search(self.ensemble, ids, self.settings, shortlist)
+
+        size = min(self.settings.batch_size, _MAX_HYPOTHESES // self.settings.beam)
+        with explaining_memory(_LESS_MEMORY):
+            return in_batches(search_batch, [segment.tokens for segment in segments], len, size)
+
+    @cached_property
+    def _candidate_lists(self) -> CandidateLists | None:
+        frequent = self.settings.shortlist or self.settings.fast * _FAST_SHORTLIST
+        if not (frequent and self.dictionary):
+            return None
+        vocabulary, translations = (
+            self.frontend.target_vocabulary,
+            self.settings.shortlist_translations,
+        )
+        return CandidateLists(self.dictionary, vocabulary, frequent, translations)
+
+    def _finish(self, segments: Sequence[Segment], parts: Sequence[Hypothesis]) -> Translation:
+        outputs = [self.frontend.target_vocabulary.decode(part.words) for part in parts]
+        restored = [
+            self.restorer.restore(segment.tokens, tokens, part.attention, segment.terms)
+            for segment, tokens, part in zip(segments, outputs, parts, strict=True)
+        ]
+        text = self.frontend.join(result.tokens for result in restored)
+        return Translation.of(text, segments, parts, outputs, restored)
+
+
+def _as_lines(lines: Iterable[str]) -> list[str]:
+    if isinstance(lines, str):
+        raise TypeError("Give a list of lines, not one string.")
+    return list(lines)

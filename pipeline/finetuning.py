@@ -1,0 +1,40 @@
+"""What a fine-tuned model takes over from the model that it starts from."""
+
+from pathlib import Path
+
+from nmt.errors import UserError
+from nmt.frontend import Frontend
+from nmt.model.blueprint import Blueprint
+from pipeline.recipe import Recipe
+
+_TRAINING_ONLY = {"dropout", "softmax_partition"}  # model settings that no weight depends on
+
+
+def inherit(recipe: Recipe, new_model: Path) -> Recipe:
+    """The recipe with the architecture, scheme and tokenizers of `train.init_from`, if it is set."""
+    if recipe.train.init_from is None:
+        return recipe
+    folder = Path(recipe.train.init_from)
+    if folder.resolve() == new_model.resolve():
+        raise UserError(f"Fine-tuning would replace {folder}, its own start. Name a new folder.")
+    architecture, frontend = Blueprint.read(folder).settings, Frontend.load(folder)
+    source, target = frontend.source_tokenizer, frontend.target_tokenizer
+    inherited: dict[str, dict[str, object]] = {
+        "model": architecture.model_dump(),
+        "rare": {"scheme": frontend.scheme},
+        "tokenize": {
+            "kind": source.kind,
+            "target_kind": target.kind,
+            "lowercase": source.lowercase,
+        },
+    }
+    values = recipe.model_dump(exclude_unset=True)
+    for section, fixed in inherited.items():
+        for key, value in values.get(section, {}).items():
+            if key not in _TRAINING_ONLY and value != fixed.get(key, value):
+                raise UserError(
+                    f"Fine-tuning keeps {section}.{key}={fixed[key]} from {folder}. "
+                    f"Leave the setting out; it is now {value}."
+                )
+        values[section] = fixed | values.get(section, {})
+    return Recipe.parse({"langs": (source.language, target.language)} | values)

@@ -1,0 +1,252 @@
+"""The chain of stages, from raw text to the report.
+
+Stages that need torch import it only when they build, so a fresh run answers at once.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial, reduce
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from nmt.errors import UserError
+from nmt.frontend import Frontend
+from nmt.model.blueprint import BLUEPRINT_FILE, DICTIONARY_FILE, WEIGHTS_FILE
+from nmt.settings.base import Section
+from nmt.text.languages import language_code
+from nmt.text.tokenizers import Tokenizer, load_tokenizer, tokenizer_files
+from pipeline.cache import Stage, ensure
+from pipeline.finetuning import inherit
+from pipeline.outputs import Manifest, locked
+from pipeline.recipe import Recipe
+from pipeline.stages.align import align, build_dictionary
+from pipeline.stages.annotate import annotate
+from pipeline.stages.bucket import bucket
+from pipeline.stages.clean import clean
+from pipeline.stages.download import download, local_inputs
+from pipeline.stages.inspect import inspect_model
+from pipeline.stages.model import assemble_model
+from pipeline.stages.report import report
+from pipeline.stages.restore import restore_lines
+from pipeline.stages.tokenize import SIDES, choose_tokenizers, tokenize_corpus
+from pipeline.stages.vocab import build_vocabularies
+from pipeline.steps import Step
+
+# Stages that belong to another's step, as far as --until is concerned.
+_PART_OF = {"dictionary": Step.align, "model": Step.train, "inspect": Step.report}
+
+
+def run(recipe: Recipe, out: Path, until: Step = Step.report) -> None:
+    """Bring every stage up to `until` up to date, each in its own folder under `out`."""
+    _Chain(recipe, out, out / "model", tested=True).build(until)
+
+
+def train_from_text(recipe: Recipe, work: Path, model: Path) -> None:
+    """Make a model from raw text, with no alignment and no test set."""
+    _Chain(recipe, work, model, tested=False).build(Step.train)
+
+
+class _Chain:
+    def __init__(self, recipe: Recipe, root: Path, model: Path, *, tested: bool) -> None:
+        self.recipe = recipe = inherit(recipe, model)
+        self.root, self.model = root, model
+        if not (recipe.data.corpus or recipe.data.train):
+            raise UserError("Name the text to train on with --corpus, or --train SOURCE TARGET.")
+        if recipe.langs is None and tested:
+            raise UserError("Name the two languages, as in --langs en fr.")
+        source, target = map(language_code, recipe.langs or SIDES)
+        if source == target:
+            raise UserError(f"Both languages are {source}. Give each side a code of its own.")
+        self.langs = source, target
+        self.splits = ("train", "dev", "test") if tested else ("train", "dev")
+        self.base = Path(recipe.train.init_from) if recipe.train.init_from else None
+        # Pieces and characters spell out rare words, so nothing needs tracing to its source.
+        self.aligned = tested and set(recipe.tokenize.kinds) <= {"moses", "none"}
+        self.scheme = recipe.rare.scheme if self.aligned or self.base else "none"
+        self.aligned |= self.scheme != "none"
+
+    def build(self, until: Step) -> None:
+        inputs = local_inputs(self.recipe.data, self.langs)
+        steps = list(Step)[: list(Step).index(until) + 1]
+        with locked(self.root):
+            for stage in chain(self._prepare(inputs), self._train(), self._test()):
+                if _PART_OF.get(stage.name, stage.name) not in steps:
+                    break
+                ensure(stage)
+
+    def _prepare(self, inputs: Sequence[Path]) -> Iterator[Stage]:
+        recipe, root = self.recipe, self.root
+        build = partial(download, recipe.data, self.langs, recipe.seed, hold_out=self.splits[1:])
+        yield self._stage("download", ["data", "langs", "seed"], inputs, build)
+
+        raw = {split: self._raw(split) for split in self.splits}
+        sizes = ["vocab.size", "vocab.target_size"] * ("sentencepiece" in recipe.tokenize.kinds)
+        yield self._stage(
+            "tokenize",
+            ["tokenize", "langs", *sizes],
+            [*(path for pair in raw.values() for path in pair), *self._base_files()],
+            lambda out: tokenize_corpus(raw, self._first_tokenizers(), out),
+        )
+
+        train, *held_out = map(self._tokenized, self.splits)
+        inputs = [path for pair in (train, *held_out) for path in pair]
+        yield self._stage(
+            "clean", ["clean"], inputs, partial(clean, *train, recipe.clean, held_out=held_out)
+        )
+
+        text = _sides(root / "clean", "{}.txt")
+        vocabularies = _sides(self.base or root / "vocab", "{}.vocab")
+        if not self.base:
+            yield self._stage(
+                "vocab", ["vocab"], text, partial(build_vocabularies, *text, recipe.vocab)
+            )
+
+        links = root / "align" / "links.txt" if self.aligned else None
+        if links:
+            yield self._stage("align", ["align"], text, partial(align, *text, recipe.align))
+            build = partial(build_dictionary, *text, links.parent, recipe.dictionary)
+            yield self._stage("dictionary", ["dictionary"], [*text, *_files(links.parent)], build)
+        build = partial(annotate, *text, links, *vocabularies, self.scheme)
+        yield self._stage("annotate", ["rare.scheme"], [*text, *vocabularies, links], build)
+
+        annotated, dev = _sides(root / "annotate", "{}.txt"), self._tokenized("dev")
+        links = links and root / "annotate" / "links.txt"
+        saved = [path for side in SIDES for path in tokenizer_files(root / "tokenize", side)]
+        yield self._stage(
+            "bucket",
+            ["rare.scheme"],
+            [*annotated, *vocabularies, *dev, *saved, links],
+            lambda out: bucket(
+                *annotated,
+                _tokenizers(root / "tokenize"),
+                self.scheme,
+                out,
+                vocabularies,
+                links,
+                dev,
+            ),
+        )
+
+    def _train(self) -> Iterator[Stage]:
+        recipe, data, trained = self.recipe, self.root / "bucket", self.root / "train"
+
+        def build(out: Path) -> None:
+            from pipeline.stages.train import train
+
+            work = self.root / "checkpoints"
+            train(data, recipe.model, recipe.train, recipe.seed, recipe.device, work, out)
+
+        inputs = [*_files(data), self.base and self.base / WEIGHTS_FILE]
+        yield self._stage("train", ["model", "train", "seed"], inputs, build)
+
+        dictionaries = [self.root / "dictionary" / DICTIONARY_FILE] * self.aligned
+        if self.base and (self.base / DICTIONARY_FILE).exists():
+            dictionaries.append(self.base / DICTIONARY_FILE)
+        assemble = partial(assemble_model, trained, dictionaries, self.model)
+        yield Stage("model", self.model, {}, [*_files(trained), *dictionaries], assemble)
+
+    def _test(self) -> Iterator[Stage]:
+        recipe, root, model = self.recipe, self.root, self.model
+        source, reference = self._raw("test")
+        dictionary = model / DICTIONARY_FILE if (model / DICTIONARY_FILE).exists() else None
+
+        def build_translations(out: Path) -> None:
+            from pipeline.stages.translate import translate
+
+            translate(model, source, recipe.search, recipe.device, out)
+
+        shortlisted = recipe.search.shortlist or recipe.search.fast
+        inputs = [source, model / WEIGHTS_FILE, model / BLUEPRINT_FILE, *Frontend.files(model)]
+        yield self._stage(
+            "translate",
+            ["search"],
+            [*inputs, dictionary if shortlisted else None],
+            build_translations,
+        )
+
+        yield self._stage(
+            "postprocess",
+            ["restore"],
+            [*_files(root / "translate"), *Frontend.files(model), dictionary],
+            partial(restore_lines, model, root / "translate", recipe.restore),
+        )
+
+        systems = {
+            name: root / "postprocess" / f"{name}.txt" for name in ("restored", "unrestored")
+        }
+        corpus, vocabulary = self._raw("train"), model / "source.vocab"
+
+        def build_scores(out: Path) -> None:
+            from pipeline.stages.evaluate import evaluate
+
+            settings = recipe.evaluate
+            if recipe.tokenize.lowercase:  # the model cannot write capitals
+                settings = settings.model_copy(update={"lowercase": True})
+            words = recipe.tokenize.kind in ("moses", "none")
+            evaluate(
+                *(source, [reference], systems, self.langs, settings, out),
+                train_source=corpus[0],
+                train_target=corpus[1],
+                source_vocab=vocabulary if words else None,
+                marked=["unrestored"],
+            )
+
+        inputs = [source, reference, *systems.values(), *corpus, vocabulary]
+        yield self._stage("evaluate", ["evaluate", "tokenize"], inputs, build_scores)
+
+        build = partial(inspect_model, model, source, recipe.report.phrases, device=recipe.device)
+        yield self._stage("inspect", ["report.phrases"], [source, *_files(model)], build)
+
+        numbers = [root / "evaluate", root / "inspect"]
+        yield self._stage(
+            "report",
+            [key for key in Recipe.model_fields if key != "device"],
+            [path for folder in numbers for path in _files(folder)],
+            partial(report, numbers, recipe.report, provenance=recipe.model_dump(mode="json")),
+        )
+
+    def _stage(
+        self,
+        name: str,
+        keys: Sequence[str],
+        inputs: Sequence[Path | None],
+        build: Callable[[Path], None],
+    ) -> Stage:
+        """`keys` name the settings, or whole sections, that the stage depends on."""
+        settings: dict[str, Any] = {}
+        for key in keys:
+            value: Any = reduce(getattr, key.split("."), self.recipe)
+            if isinstance(value, Section):
+                settings |= {f"{key}.{k}": v for k, v in value.model_dump(mode="json").items()}
+            else:
+                settings[key] = value
+        return Stage(name, self.root / name, settings, list(filter(None, inputs)), build)
+
+    def _raw(self, split: str) -> tuple[Path, Path]:
+        source, target = (self.root / "download" / f"{split}.{lang}" for lang in self.langs)
+        return source, target
+
+    def _tokenized(self, split: str) -> tuple[Path, Path]:
+        return _sides(self.root / "tokenize", f"{split}.{{}}")
+
+    def _base_files(self) -> list[Path]:
+        return Frontend.files(self.base) if self.base else []
+
+    def _first_tokenizers(self) -> list[Tokenizer]:
+        if self.base:
+            return _tokenizers(self.base)
+        return choose_tokenizers(
+            self._raw("train"), self.langs, self.recipe.tokenize, self.recipe.vocab
+        )
+
+
+def _sides(folder: Path, pattern: str) -> tuple[Path, Path]:
+    return folder / pattern.format("source"), folder / pattern.format("target")
+
+
+def _tokenizers(folder: Path) -> list[Tokenizer]:
+    return [load_tokenizer(folder, side) for side in SIDES]
+
+
+def _files(stage_folder: Path) -> list[Path]:
+    return [stage_folder / name for name in sorted(Manifest.read(stage_folder).files)]

@@ -1,0 +1,100 @@
+"""Turn annotated text into memory-mapped ids, in a folder that holds all that training needs."""
+
+import json
+import logging
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from nmt.errors import UserError
+from nmt.frontend import MAX_TOKENS, Frontend
+from nmt.rare.files import at_line, split_tokens
+from nmt.rare.links import parse_links_within, source_positions
+from nmt.settings.rare import SchemeName
+from nmt.text.lines import read_parallel, write_lines
+from nmt.text.tokenizers import Tokenizer
+from nmt.text.vocabulary import EOS, UNK, UNKNOWN, Vocabulary, is_reserved, most_frequent
+from nmt.training.buckets import UNLINKED, BucketedCorpus, Pairs, write_pairs
+from pipeline.parallel import blocks_of, map_blocks
+from pipeline.stages.vocab import count_file
+
+logger = logging.getLogger(__name__)
+SUMMARY_FILE = "buckets.json"
+DEV_FILES = ("dev.source", "dev.target")
+
+
+def bucket(
+    source: Path,
+    target: Path,
+    tokenizers: Sequence[Tokenizer],
+    scheme: SchemeName,
+    out: Path,
+    vocabularies: Sequence[Path | None] = (None, None),
+    links: Path | None = None,
+    dev: tuple[Path, Path] | None = None,
+    encoding: str = "utf-8",
+) -> None:
+    """Write the ids, `buckets.json`, and copies of the tokenizers, vocabularies and dev set.
+
+    A missing vocabulary is every word of that side. `links` count over the annotated target.
+    `dev` is tokenized but not annotated.
+    """
+    words = [
+        Vocabulary.read(given, encoding=encoding).words if given else _all_words(text, encoding)
+        for text, given in zip((source, target), vocabularies, strict=True)
+    ]
+    frontend = Frontend.assemble(scheme, tokenizers, words)
+    frontend.save(out)
+    rows = read_parallel(*filter(None, (source, target, links)), encoding=encoding)
+    write_pairs(out, map_blocks(partial(_encode, frontend, links), blocks_of(enumerate(rows, 1))))
+    if not (corpus := BucketedCorpus(out)):
+        raise UserError(f"{source} and {target} are empty.")
+    if dev:
+        pairs = list(read_parallel(*dev, encoding=encoding))
+        for side, name in enumerate(DEV_FILES):
+            write_lines(out / name, (" ".join(split_tokens(pair[side])) for pair in pairs))
+    summary = corpus.summary()
+    (out / SUMMARY_FILE).write_text(json.dumps(summary, indent=1), encoding="utf-8")
+    logger.info(
+        f"{len(corpus):,} pairs in {len(summary['buckets'])} length buckets, "
+        f"with {summary['padding']:.1%} padding."
+    )
+
+
+def _all_words(text: Path, encoding: str) -> list[str]:
+    counts = count_file(text, encoding)
+    return [word for word, _ in most_frequent(counts, len(counts), 1)]
+
+
+def _encode(
+    frontend: Frontend, links: Path | None, rows: list[tuple[int, tuple[str, ...]]]
+) -> Pairs:
+    lengths, sources, targets, linked = [], [], [], []
+    for number, lines in rows:
+        source = _ids(lines[0], frontend.source_vocabulary, number) or [EOS]
+        target = _ids(lines[1], frontend.target_vocabulary, number)
+        lengths.append((len(source), len(target) + 1))
+        sources += source
+        targets += [*target, EOS]
+        if links:
+            with at_line(links, number):
+                found = parse_links_within(lines[2], len(source), len(target))
+            linked += [*source_positions(found, len(target)), UNLINKED]
+    return Pairs(*(np.array(values, np.int32) for values in (lengths, sources, targets, linked)))
+
+
+def _ids(line: str, vocabulary: Vocabulary, number: int) -> list[int]:
+    tokens = split_tokens(line)
+    if len(tokens) > 2 * MAX_TOKENS:  # PosAll doubles a target
+        raise UserError(f"Line {number} has {len(tokens):,} tokens. Drop it with `nmt clean`.")
+    ids = vocabulary.encode(tokens, annotated=True)
+    if ids.count(UNK) > tokens.count(UNKNOWN):
+        for token, i in zip(tokens, ids, strict=True):
+            if i == UNK and token != UNKNOWN and is_reserved(token):
+                raise UserError(
+                    f"Line {number} holds {token}, which is no marker of this scheme. "
+                    "Give the --scheme that annotated the text."
+                )
+    return ids

@@ -1,0 +1,54 @@
+"""Put a trained model and its dictionary in the folder that users load."""
+
+import filecmp
+import logging
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from nmt.model.blueprint import BLUEPRINT_FILE, DICTIONARY_FILE, WEIGHTS_FILE
+from nmt.rare.dictionary import Dictionary
+from pipeline.outputs import unused_name
+
+logger = logging.getLogger(__name__)
+_MODEL_FILES = (
+    *(
+        BLUEPRINT_FILE,
+        WEIGHTS_FILE,
+        DICTIONARY_FILE,
+        "scheme.json",
+        "training.jsonl",
+        "buckets.json",
+    ),
+    *(
+        f"{side}.{kind}"
+        for side in ("source", "target")
+        for kind in ("vocab", "spm", "tokenizer.json")
+    ),
+)
+
+
+def assemble_model(trained: Path, dictionaries: Sequence[Path], home: Path, out: Path) -> None:
+    """Fill `out`, which will replace the files in `home`; another model there is moved aside."""
+    for path in model_files(trained):
+        shutil.copyfile(path, out / path.name)
+    finish_model([Dictionary.read(path) for path in dictionaries], home, out)
+
+
+def finish_model(dictionaries: Sequence[Dictionary], home: Path, out: Path) -> None:
+    """Add the dictionaries, of which the first to know a word decides it, and make room in `home`."""
+    if dictionaries:
+        dictionaries[0].write(out / DICTIONARY_FILE)
+    old = home / WEIGHTS_FILE
+    if old.is_file() and not filecmp.cmp(old, out / WEIGHTS_FILE, shallow=False):
+        aside = unused_name(home.resolve(), "previous")
+        aside.mkdir()
+        for path in model_files(home):  # all are copied before any goes, so one place has it whole
+            shutil.copy2(path, aside)
+        for path in model_files(home):
+            path.unlink()
+        logger.info(f"The earlier model was moved to {aside}")
+
+
+def model_files(folder: Path) -> list[Path]:
+    return [folder / name for name in _MODEL_FILES if (folder / name).is_file()]

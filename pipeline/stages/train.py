@@ -1,0 +1,102 @@
+"""Train a model on a bucket folder, carrying on from any checkpoint of the same training."""
+
+import hashlib
+import json
+import logging
+import shutil
+from pathlib import Path
+
+import torch
+
+from nmt.errors import UserError
+from nmt.frontend import Frontend
+from nmt.model.blueprint import WEIGHTS_FILE, Blueprint
+from nmt.model.devices import explaining_memory, find_device
+from nmt.model.network import Model
+from nmt.model.store import load_weights, save_model
+from nmt.settings.model import ModelSettings
+from nmt.settings.training import TrainSettings
+from nmt.text.lines import read_parallel
+from nmt.training.buckets import BucketedCorpus, pair_files
+from nmt.training.checkpoints import Checkpoints
+from nmt.training.loop import Trainer
+from nmt.training.team import joined_team
+from nmt.training.validation import DevSet
+from pipeline.outputs import fingerprint
+from pipeline.stages.bucket import DEV_FILES, SUMMARY_FILE
+from pipeline.watch import LOG_FILE, stop_requests, watching
+
+logger = logging.getLogger(__name__)
+# Changing these leaves the updates made so far valid.
+_RESUMABLE = {"epochs", "max_steps", "patience", "checkpoint_minutes", "capture", "init_from"}
+
+
+def train(
+    data: Path,
+    architecture: ModelSettings,
+    settings: TrainSettings,
+    seed: int,
+    device_name: str,
+    work: Path,
+    out: Path,
+) -> None:
+    """Write a model without a dictionary. Checkpoints and the live log stay in `work`."""
+    if not (data / SUMMARY_FILE).is_file():
+        raise UserError(f"{data} is not a folder that `nmt bucket` wrote.")
+    device, frontend, corpus = find_device(device_name), Frontend.load(data), BucketedCorpus(data)
+    memory = "Lower train.batch_size, and raise train.accumulate to make up for it."
+    with joined_team(device) as team, explaining_memory(memory):
+        torch.manual_seed(seed)
+        model = _first_model(architecture, frontend, corpus, settings.init_from).to(device)
+        pairs = read_parallel(*_dev_files(data)) if _dev_files(data) else ()
+        dev = DevSet(pairs, frontend, model.blueprint, device)
+        trainer = Trainer(model, corpus, settings, seed, team)
+        folder = work / _identity(data, model.blueprint, settings, [seed, team.size])
+        checkpoints = Checkpoints(folder, trainer.total_steps)
+        trainer.resume(checkpoints)
+        log = folder / LOG_FILE
+        with stop_requests() as stop, watching(trainer, log) as report:
+            weights = trainer.train(checkpoints, dev or None, report, stop)
+    if team.leads:
+        save_model(model.blueprint, weights, out)
+        frontend.save(out)
+        shutil.copyfile(log, out / LOG_FILE)
+        shutil.copyfile(data / SUMMARY_FILE, out / SUMMARY_FILE)
+
+
+def _first_model(
+    architecture: ModelSettings, frontend: Frontend, corpus: BucketedCorpus, init_from: str | None
+) -> Model:
+    sizes = len(frontend.source_vocabulary), len(frontend.target_vocabulary)
+    longest = int(corpus.lengths[:, 0].max())
+    if init_from is None:
+        return Model(Blueprint(architecture, *sizes, corpus.length_ratio, longest)).initialize()
+    base = Blueprint.read(Path(init_from))
+    if not frontend.same_as(Frontend.load(Path(init_from))):
+        raise UserError(
+            f"The text was not prepared with the vocabularies, tokenizers and scheme of {init_from}. "
+            "`nmt run` and `nmt train --source` do that when train.init_from is set."
+        )
+    blueprint = Blueprint(
+        architecture, *sizes, corpus.length_ratio, max(longest, base.longest_source)
+    )
+    weights = {name: w.clone() for name, w in load_weights(Path(init_from)).items()}
+    return Model.with_weights(blueprint, weights)
+
+
+def _dev_files(data: Path) -> list[Path]:
+    return [data / name for name in DEV_FILES if (data / name).exists()]
+
+
+def _identity(data: Path, blueprint: Blueprint, settings: TrainSettings, rest: list[int]) -> str:
+    """A name for all that decides the updates, so that other trainings' checkpoints stay apart."""
+    files = [*pair_files(data), *Frontend.files(data), *_dev_files(data)]
+    if settings.init_from:
+        files.append(Path(settings.init_from) / WEIGHTS_FILE)
+    facts = [
+        [fingerprint(path).digest for path in files],
+        blueprint.settings.model_dump(),
+        settings.model_dump(exclude=_RESUMABLE),
+        rest,
+    ]
+    return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()[:12]
