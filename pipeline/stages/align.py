@@ -17,7 +17,7 @@ from nmt.rare.dictionary import Dictionary
 from nmt.rare.symmetrize import format_packed, pack, symmetrize, unpack
 from nmt.settings.rare import AlignSettings, DictionarySettings
 from nmt.text.lines import display_name, read_parallel
-from pipeline.parallel import blocks_of
+from pipeline.parallel import blocks_of, map_blocks
 from pipeline.stages.vocab import count_file
 
 LINKS, PRIORS, DICTIONARY = "links.txt", "priors.txt", "dictionary.tsv"
@@ -77,14 +77,19 @@ def _align_shard(
     forward, reverse = align_both_ways(source, target, settings, priors)
     _append(out / "forward.txt", forward)
     _append(out / "reverse.txt", reverse)
-    agreed = []  # word pairs, each as one number
-    for first in range(0, len(pairs), _BLOCK_PAIRS):
+
+    def combine(first: int) -> tuple[list[str], np.ndarray]:
+        """A block's links, and as one number each, the word pairs that both directions link."""
         block = slice(first, first + _BLOCK_PAIRS)
         directions = pack(forward[block]), pack(reverse[block])
-        links = symmetrize(*directions, settings.symmetrize)
-        _append(out / LINKS, format_packed(links, len(forward[block])))
+        links = format_packed(symmetrize(*directions, settings.symmetrize), len(forward[block]))
         line, i, j = unpack(symmetrize(*directions, "intersection"))
-        agreed.append(source.at(first + line, i) * len(target.words) + target.at(first + line, j))
+        return links, source.at(first + line, i) * len(target.words) + target.at(first + line, j)
+
+    agreed = []
+    for links, word_pairs in map_blocks(combine, range(0, len(pairs), _BLOCK_PAIRS)):
+        _append(out / LINKS, links)
+        agreed.append(word_pairs)
     found = Priors()
     found.learn_jumps(source_lines, target_lines, forward, reverse)
     numbers, frequencies = np.unique(np.concatenate(agreed), return_counts=True)

@@ -5,6 +5,7 @@ from itertools import islice
 import pytest
 
 from nmt.errors import UserError
+from nmt.rare.aligner import Priors
 from nmt.rare.alignment_error import score_alignment
 from nmt.rare.dictionary import Dictionary
 from nmt.settings.rare import AlignSettings
@@ -46,10 +47,13 @@ def test_the_command_writes_links_and_a_dictionary(nmt, tmp_path):
     assert scores[0] == "AER" and float(scores[1]) < 5
 
 
-def test_a_shard_too_small_to_learn_from_is_aligned_from_priors(tmp_path):
+def test_a_shard_too_small_to_learn_from_is_aligned_from_priors(tmp_path, monkeypatch):
+    monkeypatch.setattr("pipeline.stages.align._BLOCK_PAIRS", 150)
     links = run(tmp_path / "run", corpus(403), shard_size=400)
     assert len(links) == 403
     assert links[400:].count(LINKS) >= 2
+    learned = Priors.read(tmp_path / "run/priors.txt").pairs
+    assert sum(n for (s, t), n in learned.items() if s[1:] == t[1:]) > 0.95 * 4 * 403
 
 
 def test_a_new_pair_is_aligned_from_saved_priors_whatever_its_join_marks(tmp_path):
