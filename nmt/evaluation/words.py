@@ -104,6 +104,7 @@ def accuracy_by_frequency(
 
 def _accuracy(matched: int, produced: int, expected: int) -> dict[str, float | None]:
     return {
+        "words": produced,
         "precision": _percent(matched, produced),
         "recall": _percent(matched, expected),
         "f1": _percent(2 * matched, produced + expected),

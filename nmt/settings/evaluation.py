@@ -2,7 +2,7 @@
 
 from typing import Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from nmt.settings.base import Section
 
@@ -28,4 +28,14 @@ class ReportSettings(Section):
     formats: tuple[Literal["png", "pdf", "svg"], ...] = ("png", "pdf")
     """File formats of the figures, from `png`, `pdf` and `svg`."""
     phrases: tuple[str, ...] = ()
-    """Source phrases whose sentence vectors a run plots; give at least three."""
+    """Source phrases whose sentence vectors a run plots; give 3 to 60."""
+
+    @field_validator("phrases")
+    @classmethod
+    def _fit_one_plot(cls, given: tuple[str, ...]) -> tuple[str, ...]:
+        phrases = tuple(filter(None, dict.fromkeys(map(str.strip, given))))
+        if given and not 3 <= len(phrases) <= 60:
+            raise ValueError(
+                f"The plot of sentence vectors takes 3 to 60 different phrases, not {len(phrases)}."
+            )
+        return phrases

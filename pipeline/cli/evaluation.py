@@ -89,10 +89,10 @@ def inspect(
     from pipeline.stages.inspect import inspect_model
     from pipeline.stages.report import report
 
-    recipe = load_recipe(assignments)
-    texts = list(read_lines(phrases, encoding)) if phrases else recipe.report.phrases
+    texts = list(read_lines(phrases, encoding)) if phrases else None
+    recipe = load_recipe(assignments, flags={"report.phrases": texts})
     with report_folder(out, [source, phrases]) as folder:
-        inspect_model(model, source, texts, folder, recipe.device, encoding)
+        inspect_model(model, source, recipe.report.phrases, folder, recipe.device, encoding)
         report([folder], recipe.report, folder)
     _show(out)
 

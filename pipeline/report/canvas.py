@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from io import BytesIO
 from itertools import cycle
+from math import ceil
 from typing import Any, NamedTuple
 
 import matplotlib as mpl
@@ -17,10 +18,13 @@ WIDTH = 6.3  # inches: the text width of a paper
 DPI = 200
 # Okabe and Ito's palette, less its yellow. Shapes repeat the distinction for grey print.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+_LEGEND_CHARACTERS = 88  # that fit in a row; a symbol and its gaps take eight
 _SHAPES = "os^DvPX*"
 _FONT = "DejaVu Sans"  # comes with matplotlib; has accents, IPA, Greek and Cyrillic
 _LOOK: dict[str, Any] = {
     "text.parse_math": False,  # a user's `$` is a dollar sign
+    "figure.constrained_layout.w_pad": 0.06,
+    "figure.constrained_layout.h_pad": 0.06,
     "font.size": 8.5,
     "axes.titlesize": 8.5,
     "xtick.labelsize": 7.5,
@@ -70,9 +74,9 @@ def shorten(text: str, length: int = 40) -> str:
 def add_legend(figure: Figure, styles: Styles) -> None:
     labels = list(map(shorten, styles))
     handles = [Line2D([], [], color=style.colour, marker=style.shape) for style in styles.values()]
-    columns = max(1, 88 // (max(map(len, labels)) + 8))
-    figure.legend(handles, labels, loc="outside upper center", ncols=columns)
-    figure.set_figheight(figure.get_figheight() + 0.2 * -(-len(labels) // columns))
+    rows = ceil(len(labels) / (_LEGEND_CHARACTERS // (max(map(len, labels)) + 8)))
+    figure.legend(handles, labels, loc="outside upper center", ncols=ceil(len(labels) / rows))
+    figure.set_figheight(figure.get_figheight() + 0.2 * rows)
 
 
 def find_fonts(texts: Iterable[str]) -> Fonts:

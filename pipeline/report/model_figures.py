@@ -99,6 +99,7 @@ def training(figure: Figure, logs: Mapping[str, Sequence[Numbers]], styles: Styl
         axes.set(xlabel="Epoch", ylabel=CURVES[key])
         axes.set_xlim(left=0)
         axes.grid(axis="y")
+    figure.align_ylabels()
     if len(logs) > 1:
         add_legend(figure, {name: styles[name] for name in logs})
 
@@ -110,14 +111,15 @@ def buckets(figure: Figure, rows: Sequence[Numbers]) -> None:
     )
     figure.set_figheight(2.6)
     panels = figure.subplots(1, 2, sharey=True)
-    shown = {"Pairs": pairs, "Padding (%)": 100 * padding}
+    shown = {"Pairs in the bucket": pairs, "Padding in the bucket (%)": 100 * padding}
     for axes, (label, values) in zip(panels, shown.items(), strict=True):
-        dots = axes.scatter(source, target, c=values, s=22, marker="s", cmap="cividis_r", vmin=0)
-        scale = figure.colorbar(dots, label=label, format=StrMethodFormatter(_PLAIN))
+        dots = axes.scatter(source, target, 30, values, marker="s", cmap="Blues", vmin=0)
+        dots.set(edgecolor="#777777", linewidth=0.4)
+        scale = figure.colorbar(dots, format=StrMethodFormatter(_PLAIN))
         scale.ax.spines[:].set_visible(False)
-        axes.set_xlabel("Bucket's source length (tokens)")
+        axes.set(title=label, xlabel="Source length in tokens")
         axes.set_xlim(left=0)
-    panels[0].set_ylabel("Bucket's target length (tokens)")
+    panels[0].set_ylabel("Target length in tokens")
     panels[0].set_ylim(bottom=0)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
+from nmt.evaluation.groups import MIN_GROUP
 from pipeline.report.canvas import Styles, add_legend, shorten
 from pipeline.report.saved import Numbers
 from pipeline.report.score_tables import ACCURACIES
@@ -32,7 +33,7 @@ def overall(figure: Figure, systems: Numbers, measures: Mapping[str, str], style
 
 
 def _axis_label(measure: str, label: str) -> str:
-    return f"{label} (%, lower is better)" if measure.endswith("error_rate") else label
+    return f"{label} (%)" if measure.endswith("error_rate") else label
 
 
 def breakdown(
@@ -60,7 +61,10 @@ def word_accuracy(figure: Figure, bands: Sequence[Numbers], corpus: str, styles:
     ticks = [band["label"] for band in bands]
     for axes, (key, title) in zip(panels, ACCURACIES.items(), strict=True):
         for name, (colour, shape) in styles.items():
-            values = np.array([band["systems"][name][key] for band in bands], dtype=float)
+            scores = [band["systems"][name] for band in bands]
+            values = np.array([score[key] for score in scores], dtype=float)
+            if key == "precision":  # which rests on the system's words, not the reference's
+                values[[score["words"] < MIN_GROUP for score in scores]] = np.nan
             axes.plot(values, color=colour, marker=shape, markersize=3, linewidth=1, clip_on=False)
         axes.set_xticks(range(len(bands)), ticks, rotation=45, ha="right", rotation_mode="anchor")
         axes.set_title(title)

@@ -79,12 +79,13 @@ def breakdown(groups: Sequence[Numbers], measure: str, heading: str) -> Table:
 
 
 def word_accuracy(bands: Sequence[Numbers]) -> Table:
+    columns = {"words": "Output words", **ACCURACIES}
     rows = [
-        [_label(band["label"], band), band["words"], name, *map(system.get, ACCURACIES)]
+        [_label(band["label"], band), band["words"], name, *map(system.get, columns)]
         for band in bands
         for name, system in band["systems"].items()
     ]
-    return Table(["Frequency", "Reference words", "System", *ACCURACIES.values()], rows)
+    return Table(["Frequency", "Reference words", "System", *columns.values()], rows)
 
 
 def copied_words(metrics: Numbers) -> list[Numbers]:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from nmt.errors import UserError
 from nmt.evaluation.inspection import coverage, principal_components
-from nmt.text.lines import display_name, normalize, read_lines, read_text
+from nmt.text.lines import display_name, read_lines, read_text
 from nmt.text.marks import bare
 from nmt.text.tokenizers import load_tokenizer
 from nmt.text.vocabulary import Vocabulary
@@ -20,7 +20,6 @@ from pipeline.report.saved import INSPECTION, write_numbers
 if TYPE_CHECKING:
     from nmt.translator import Translator
 
-MIN_PHRASES, MAX_PHRASES = 3, 60
 _HEAT_MAP_LENGTHS = (8, 14, 20)  # source tokens
 _MAX_HEAT_MAP_SIDE = 60  # tokens; beyond that, no label can be read
 
@@ -34,12 +33,6 @@ def inspect_model(
     encoding: str = "utf-8",
 ) -> None:
     """Write `inspection.json`, from a few lines of the raw text `source` and from `phrases`."""
-    phrases = [phrase for phrase in dict.fromkeys(map(normalize, phrases)) if phrase]
-    if phrases and not MIN_PHRASES <= len(phrases) <= MAX_PHRASES:
-        raise UserError(
-            f"The plot of sentence vectors takes {MIN_PHRASES} to {MAX_PHRASES} different "
-            f"phrases, not {len(phrases)}."
-        )
     lines = [line for line in read_lines(source, encoding) if line.strip()]
     if not lines:
         raise UserError(f"{display_name(source)} is empty. Give some source sentences.")

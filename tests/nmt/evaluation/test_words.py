@@ -28,8 +28,12 @@ def test_a_repeated_word_matches_only_as_often_as_the_reference_has_it():
     reference, output = [["the", "yak", "gnu"]] * 30, [["the", "the", "yak"]] * 30
     rare, common = words.accuracy_by_frequency(reference, {"s": output}, frequencies)
     assert (rare["label"], rare["words"], common["words"]) == ("0", 60, 30)
-    assert rare["systems"]["s"] == pytest.approx({"precision": 100, "recall": 50, "f1": 200 / 3})
-    assert common["systems"]["s"] == pytest.approx({"precision": 50, "recall": 100, "f1": 200 / 3})
+    assert rare["systems"]["s"] == pytest.approx(
+        {"words": 30, "precision": 100, "recall": 50, "f1": 200 / 3}
+    )
+    assert common["systems"]["s"] == pytest.approx(
+        {"words": 60, "precision": 50, "recall": 100, "f1": 200 / 3}
+    )
 
 
 def test_only_words_that_a_reference_repeats_are_expected_to_survive():
