@@ -1,19 +1,21 @@
 """Recurrent neural machine translation. `Translator` is the way in."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from nmt.errors import UserError
 
 if TYPE_CHECKING:
+    from nmt.rare.glossary import Glossary
     from nmt.translator import Translator
 
-__all__ = ["Translator", "UserError"]
+__all__ = ["Glossary", "Translator", "UserError"]
+
+# Exported lazily, so that the text tools start without torch.
+_HOMES = {"Glossary": "nmt.rare.glossary", "Translator": "nmt.translator"}
 
 
 def __getattr__(name: str) -> Any:
-    # Exported lazily, so that the text tools start without torch.
-    if name == "Translator":
-        from nmt.translator import Translator
-
-        return Translator
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

@@ -149,7 +149,7 @@ class Translator:
             forced = in_batches(
                 lambda batch: force(self.ensemble, batch, markers),
                 pairs,
-                lambda pair: max(map(len, pair)),
+                lambda pair: max(len(pair[0]), len(pair[1])),
                 self.settings.batch_size,
             )
         return [Score.of(*scored) for scored in zip(sources, targets, forced, strict=True)]

@@ -11,7 +11,7 @@ _TRAINING_ONLY = {"dropout", "softmax_partition"}  # model settings that no weig
 
 
 def inherit(recipe: Recipe, new_model: Path) -> Recipe:
-    """The recipe with the architecture, scheme and tokenizers of `train.init_from`, if it is set."""
+    """The recipe with the architecture, scheme and tokenizers of any `train.init_from`."""
     if recipe.train.init_from is None:
         return recipe
     folder = Path(recipe.train.init_from)

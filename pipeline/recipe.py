@@ -1,5 +1,7 @@
 """All settings of a run, gathered from a TOML file and from the command line."""
 
+import json
+import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -39,6 +41,12 @@ class Recipe(Section):
     restore: RestoreSettings = RestoreSettings()
     evaluate: EvaluateSettings = EvaluateSettings()
     report: ReportSettings = ReportSettings()
+
+    def shareable(self) -> dict[str, Any]:
+        """The settings for a report, without the passwords and tokens that URLs may carry."""
+        text = self.model_dump_json()
+        text = re.sub(r'(?<=://)[^/"]*@', "", text)
+        return json.loads(re.sub(r'(://[^?"]*)\?(?:[^"\\]|\\.)*', r"\1", text))
 
 
 def load_recipe(

@@ -28,7 +28,7 @@ def describe_settings(sections: Collection[str] = ()) -> Iterator[Description]:
 def reference_page() -> Iterator[str]:
     yield "# Settings"
     yield ""
-    yield "Give a setting in a recipe's TOML file, or as `--set KEY=VALUE`, which overrides the file."
+    yield "Give a setting in a recipe's TOML file, or override it with `--set KEY=VALUE`."
     yield "An empty default means unset. `nmt settings` prints this page."
     for section, rows in groupby(describe_settings(), lambda row: row.key.rpartition(".")[0]):
         yield from ("", f"## {section or 'general'}", "")

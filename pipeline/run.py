@@ -3,16 +3,16 @@
 Stages that need torch import it only when they build, so a fresh run answers at once.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial, reduce
 from itertools import chain
+from operator import getitem
 from pathlib import Path
 from typing import Any
 
 from nmt.errors import UserError
 from nmt.frontend import Frontend
 from nmt.model.blueprint import BLUEPRINT_FILE, DICTIONARY_FILE, WEIGHTS_FILE
-from nmt.settings.base import Section
 from nmt.text.languages import language_code
 from nmt.text.tokenizers import Tokenizer, load_tokenizer, tokenizer_files
 from pipeline.cache import Stage, ensure
@@ -30,20 +30,20 @@ from pipeline.stages.report import report
 from pipeline.stages.restore import restore_lines
 from pipeline.stages.tokenize import SIDES, choose_tokenizers, tokenize_corpus
 from pipeline.stages.vocab import build_vocabularies
-from pipeline.steps import Step
+from pipeline.steps import STEPS, Step
 
 # Stages that belong to another's step, as far as --until is concerned.
-_PART_OF = {"dictionary": Step.align, "model": Step.train, "inspect": Step.report}
+_PART_OF = {"dictionary": "align", "model": "train", "inspect": "report"}
 
 
-def run(recipe: Recipe, out: Path, until: Step = Step.report) -> None:
+def run(recipe: Recipe, out: Path, until: Step = "report") -> None:
     """Bring every stage up to `until` up to date, each in its own folder under `out`."""
     _Chain(recipe, out, out / "model", tested=True).build(until)
 
 
 def train_from_text(recipe: Recipe, work: Path, model: Path) -> None:
     """Make a model from raw text, with no alignment and no test set."""
-    _Chain(recipe, work, model, tested=False).build(Step.train)
+    _Chain(recipe, work, model, tested=False).build("train")
 
 
 class _Chain:
@@ -67,7 +67,7 @@ class _Chain:
 
     def build(self, until: Step) -> None:
         inputs = local_inputs(self.recipe.data, self.langs)
-        steps = list(Step)[: list(Step).index(until) + 1]
+        steps = STEPS[: STEPS.index(until) + 1]
         with locked(self.root):
             for stage in chain(self._prepare(inputs), self._train(), self._test()):
                 if _PART_OF.get(stage.name, stage.name) not in steps:
@@ -197,13 +197,10 @@ class _Chain:
         build = partial(inspect_model, model, source, recipe.report.phrases, device=recipe.device)
         yield self._stage("inspect", ["report.phrases"], [source, *_files(model)], build)
 
-        numbers = [root / "evaluate", root / "inspect"]
-        yield self._stage(
-            "report",
-            [key for key in Recipe.model_fields if key != "device"],
-            [path for folder in numbers for path in _files(folder)],
-            partial(report, numbers, recipe.report, provenance=recipe.model_dump(mode="json")),
-        )
+        numbers, shown = [root / "evaluate", root / "inspect"], recipe.shareable()
+        draw = partial(report, numbers, recipe.report, provenance=shown)
+        inputs = [path for folder in numbers for path in _files(folder)]
+        yield Stage("report", root / "report", _flattened(shown), inputs, draw)
 
     def _stage(
         self,
@@ -213,13 +210,8 @@ class _Chain:
         build: Callable[[Path], None],
     ) -> Stage:
         """`keys` name the settings, or whole sections, that the stage depends on."""
-        settings: dict[str, Any] = {}
-        for key in keys:
-            value: Any = reduce(getattr, key.split("."), self.recipe)
-            if isinstance(value, Section):
-                settings |= {f"{key}.{k}": v for k, v in value.model_dump(mode="json").items()}
-            else:
-                settings[key] = value
+        everything = _flattened(self.recipe.model_dump(mode="json"))
+        settings = {k: v for k, v in everything.items() if {k, k.partition(".")[0]} & set(keys)}
         return Stage(name, self.root / name, settings, list(filter(None, inputs)), build)
 
     def _raw(self, split: str) -> tuple[Path, Path]:
@@ -238,6 +230,10 @@ class _Chain:
         return choose_tokenizers(
             self._raw("train"), self.langs, self.recipe.tokenize, self.recipe.vocab
         )
+
+
+def _flattened(settings: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: reduce(getitem, key.split("."), settings) for key, _ in Recipe.fields()}
 
 
 def _sides(folder: Path, pattern: str) -> tuple[Path, Path]:

@@ -1,18 +1,19 @@
 """The steps of a run, in order."""
 
-from enum import StrEnum, auto
+from typing import Literal, get_args
 
-
-class Step(StrEnum):
-    download = auto()
-    tokenize = auto()
-    clean = auto()
-    vocab = auto()
-    align = auto()
-    annotate = auto()
-    bucket = auto()
-    train = auto()
-    translate = auto()
-    postprocess = auto()
-    evaluate = auto()
-    report = auto()
+Step = Literal[
+    "download",
+    "tokenize",
+    "clean",
+    "vocab",
+    "align",
+    "annotate",
+    "bucket",
+    "train",
+    "translate",
+    "postprocess",
+    "evaluate",
+    "report",
+]
+STEPS: tuple[Step, ...] = get_args(Step)

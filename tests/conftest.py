@@ -38,3 +38,30 @@ def nmt():
         return result
 
     return run
+
+
+@pytest.fixture(scope="session")
+def quick_settings():
+    """Settings with which the synthetic demo corpus is learnt roughly, in a few seconds."""
+    return [
+        *('langs=["en", "fr"]', "data.corpus=demo", "data.max_pairs=2500", "clean.max_length=16"),
+        *("vocab.size=200", "align.effort=0.3", "model.embedding_size=32", "model.hidden_size=64"),
+        *(
+            "model.dropout=0.05",
+            "train.epochs=4",
+            "train.batch_size=24",
+            "train.learning_rate=0.01",
+        ),
+        *("train.validate_every=200", "evaluate.resamples=100", 'report.formats=["png"]'),
+    ]
+
+
+@pytest.fixture(scope="session")
+def finished_run(tmp_path_factory, quick_settings):
+    """A whole run, to be read or copied but not changed."""
+    from pipeline.recipe import load_recipe
+    from pipeline.run import run
+
+    out = tmp_path_factory.mktemp("a finished run")
+    run(load_recipe(quick_settings), out)
+    return out

@@ -23,8 +23,9 @@ class Cell(nn.Module):
         self.size = size
         self.recurrent = nn.Linear(size, self.gates * size, bias=False)
 
-    def start(self, hidden: Tensor) -> CellState:
-        return (hidden, torch.zeros_like(hidden)) if self.parts == 2 else (hidden,)
+    @classmethod
+    def start(cls, hidden: Tensor) -> CellState:
+        return (hidden, torch.zeros_like(hidden)) if cls.parts == 2 else (hidden,)
 
 
 class VanillaCell(Cell):

@@ -112,7 +112,8 @@ class NgramConvolution(nn.Module):
         centres = slots * ((have - 1) / (want - 1).clamp(min=1))[:, None]  # [B, T-3]
         distances = centres[:, :, None] - torch.arange(ngrams.shape[1], device=ngrams.device)
         stretched = _first((1 - distances.abs()).relu() @ ngrams.float(), want)
-        return self.unfold_narrow.transposed(self.unfold_wide.transposed(stretched))
+        bigrams = _first(self.unfold_wide.transposed(stretched), want + 2)
+        return self.unfold_narrow.transposed(bigrams)
 
     @staticmethod
     def _ngrams_in(lengths: Tensor) -> Tensor:

@@ -58,7 +58,7 @@ class Decoder(nn.Module):
             shape = (len(mask), len(self.cells), self.settings.hidden_size)
             zeros = summary.new_zeros(shape)
             hidden = self.bridge(summary).tanh().view(shape) if self.bridge else zeros
-            layers = tuple(map(self.cells[0].start, hidden.unbind(1)))  # type: ignore[call-overload]
+            layers = tuple(map(CELLS[self.settings.cell].start, hidden.unbind(1)))
         memory = (
             self.attention.remember(states, mask) if self.attention else Memory(states, mask.sum(1))
         )

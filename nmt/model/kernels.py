@@ -25,7 +25,7 @@ def prepared_product(weight: Tensor, bias: Tensor | None, dtype: torch.dtype) ->
     oneDNN multiplies a few rows several times faster once the weight is in its own layout.
     """
     weight, bias = weight.detach().to(dtype), None if bias is None else bias.detach().to(dtype)
-    if weight.is_cpu and _ONEDNN and (dtype == torch.float32 or has_bfloat16(weight.device)):
+    if _suits_onednn(weight.device, dtype):
         packed = torch.ops.mkldnn._reorder_linear_weight(weight.contiguous(), 64)
         linear = torch.ops.mkldnn._linear_pointwise.default
         return lambda x: linear(x.to(dtype), packed, bias, "none", [], "")
@@ -58,6 +58,15 @@ def fused_lstm_scan(scan: Scan, dtype: torch.dtype, inputs: Tensor) -> tuple[Ten
     return (torch.lstm(inputs.to(dtype), (zeros, zeros), weights, *options)[0],)
 
 
+def _scans_at_once(scan: Scan, dtype: torch.dtype) -> bool:
+    plain = isinstance(scan.cell, LSTMCell) and scan.kept_parts == 1
+    return plain and _suits_onednn(scan.input.weight.device, dtype)
+
+
+def _suits_onednn(device: torch.device, dtype: torch.dtype) -> bool:
+    return device.type == "cpu" and _ONEDNN and (dtype == torch.float32 or has_bfloat16(device))
+
+
 def fast_operations(
     model: nn.Module, dtype: torch.dtype, product: Callable[[nn.Linear], Product]
 ) -> Replacements:
@@ -69,9 +78,8 @@ def fast_operations(
             faster[part] = product(part)
         elif isinstance(part, LSTMCell) and on_gpu:
             faster[part] = partial(fused_lstm_step, part)
-        elif isinstance(part, Scan) and isinstance(part.cell, LSTMCell):
-            if part.kept_parts == 1 and not on_gpu:
-                faster[part] = partial(fused_lstm_scan, part, dtype)
+        elif isinstance(part, Scan) and _scans_at_once(part, dtype):
+            faster[part] = partial(fused_lstm_scan, part, dtype)
     return faster
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -12,8 +12,6 @@ from nmt.model.decoder import DecoderState
 from nmt.model.kernels import Product, fast_operations, prepared_product
 from nmt.model.network import Model
 from nmt.text.vocabulary import EOS, PAD
-
-Nested = TypeVar("Nested")
 
 
 class Prediction(NamedTuple):
@@ -113,10 +111,8 @@ class Ensemble:
         return Prediction(mixed, attention[0] if attention else None, tuple(advanced))
 
 
-def select_rows(nested: Nested, rows: Tensor) -> Nested:
+def select_rows(nested: Any, rows: Tensor) -> Any:
     """Index the first dimension of every tensor inside tuples and named tuples."""
-    value: Any = nested
-    if isinstance(value, tuple):
-        parts = [select_rows(part, rows) for part in value]
-        return value._make(parts) if hasattr(value, "_make") else tuple(parts)  # type: ignore[return-value]
-    return value if value is None else value.index_select(0, rows)
+    if isinstance(nested, tuple):
+        return getattr(nested, "_make", tuple)(select_rows(part, rows) for part in nested)
+    return None if nested is None else nested.index_select(0, rows)

@@ -57,7 +57,7 @@ class ModelSettings(Section):
     dropout: float = Field(0.3, ge=0, lt=1)
     """Dropout on embeddings, between layers and on the output."""
     init_range: PositiveFloat | None = None
-    """Draw all first weights uniformly from plus or minus this, not scaled to each layer's width."""
+    """Draw all first weights uniformly from plus or minus this, whatever their layer's width."""
 
     @model_validator(mode="before")
     @classmethod

@@ -2,12 +2,10 @@
 
 import sys
 import unicodedata
-import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from io import BufferedIOBase
 from itertools import chain, zip_longest
-from lzma import LZMAError
 from pathlib import Path
 from typing import cast
 
@@ -44,7 +42,7 @@ def read_bytes(path: Path) -> Iterator[bytes]:
         try:
             while block := read(_BLOCK_BYTES):
                 yield block
-        except (EOFError, OSError, LZMAError, zlib.error) as error:
+        except Exception as error:  # each decompressor has an error class of its own
             raise UserError(f"{display_name(path)} is damaged or cut short: {error}") from None
 
 
@@ -76,16 +74,19 @@ def _wrong_encoding(name: str, line: int, encoding: str) -> UserError:
     )
 
 
-def split_lines(texts: Iterable[str]) -> Iterator[list[str]]:
+def split_lines(texts: Iterable[str], name: str) -> Iterator[list[str]]:
     """Regroup pieces of text into non-empty lists of whole lines, without their LF or CRLF."""
     unfinished: list[str] = []
+    ended_any = False
     for text in texts:
         unfinished.append(text)
         if "\n" in text:
             *lines, rest = "".join(unfinished).replace("\r\n", "\n").split("\n")
-            unfinished = [rest]
+            unfinished, ended_any = [rest], True
             yield lines
     if last := "".join(unfinished):
+        if last.count("\r") > 1 and not ended_any:
+            raise UserError(f"{name} ends its lines with CR alone. Save it with LF or CRLF.")
         yield [last]
 
 
@@ -105,7 +106,8 @@ def refuse_long_lines(blocks: Iterable[list[str]], path: Path) -> Iterator[list[
 
 def read_blocks(path: Path, encoding: str = "utf-8") -> Iterator[list[str]]:
     """Yield about a megabyte of lines at a time, or those that have arrived on a pipe."""
-    return split_lines(decode(read_bytes(path), display_name(path), encoding))
+    name = display_name(path)
+    return split_lines(decode(read_bytes(path), name, encoding), name)
 
 
 def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[str]:

@@ -43,7 +43,7 @@ class _Use(torch.autograd.Function):
         return tape.forward(inputs)
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[None, None, Tensor | None]:  # type: ignore[override]
+    def backward(ctx: Any, gradient: Tensor) -> tuple[None, None, Tensor | None]:
         ctx.tape.inputs.append(ctx.saved_tensors[0].flatten(0, -2))
         ctx.tape.gradients.append(gradient.flatten(0, -2))
         return None, None, ctx.tape.backward(gradient) if ctx.needs_input_grad[2] else None
@@ -56,7 +56,7 @@ class _WeightGradient(torch.autograd.Function):
         return weight.new_empty(0)
 
     @staticmethod
-    def backward(ctx: Any, _: Tensor) -> tuple[None, Tensor | None, Tensor | None]:  # type: ignore[override]
+    def backward(ctx: Any, _: Tensor) -> tuple[None, Tensor | None, Tensor | None]:
         if not ctx.tape.inputs:  # the loss did not depend on this layer
             return None, None, None
         inputs, gradients = _drain(ctx.tape.inputs), _drain(ctx.tape.gradients)

@@ -46,7 +46,8 @@ class Objective(nn.Module):
                     x.index_select(0, real) for x in (outputs, embedded, labels)
                 )
             features = model.features(outputs, embedded).to(self.dtype)
-        weight, bias, shares = model.softmax_weight, model.softmax_bias, (labels != PAD).float()
+        weight, shares = model.softmax_weight, (labels != PAD).float()
+        bias: Tensor = model.softmax_bias
         if len(words := batch.partition):
             weight, bias = weight.index_select(0, words), bias.index_select(0, words)
             labels = torch.searchsorted(words, labels)

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from pipeline.cli.options import Assignments, Langs, Out, print_lines
-from pipeline.steps import Step
+from pipeline.steps import STEPS, Step
 
 app = typer.Typer()
 Pair = tuple[str, str] | None
@@ -37,8 +37,8 @@ def run(
     test: Annotated[Pair, _pair_option("report on; split off if missing")] = None,
     assignments: Assignments = None,
     until: Annotated[
-        Step, typer.Option(help=f"The last stage to run: {', '.join(Step)}.", metavar="STAGE")
-    ] = Step.report,
+        Step, typer.Option(help=f"The last stage to run: {', '.join(STEPS)}.", metavar="STAGE")
+    ] = "report",
     encoding: Annotated[
         str | None,
         typer.Option(help="Encoding of files that have no byte-order mark.", metavar="NAME"),
@@ -52,7 +52,7 @@ def run(
     data = {"corpus": corpus, "train": train, "dev": dev, "test": test, "encoding": encoding}
     flags = {"langs": langs} | {f"data.{key}": value for key, value in data.items()}
     run(load_recipe(assignments, flags, recipe), out, until)
-    if until == Step.report:
+    if until == "report":
         print_lines([*summary_table(out / "report"), f"Report: {out / 'report' / 'index.html'}"])
 
 

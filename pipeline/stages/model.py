@@ -36,7 +36,7 @@ def assemble_model(trained: Path, dictionaries: Sequence[Path], home: Path, out:
 
 
 def finish_model(dictionaries: Sequence[Dictionary], home: Path, out: Path) -> None:
-    """Add the dictionaries, of which the first to know a word decides it, and make room in `home`."""
+    """Add the dictionaries, the first to know a word deciding it, and make room in `home`."""
     if dictionaries:
         dictionaries[0].write(out / DICTIONARY_FILE)
     old = home / WEIGHTS_FILE

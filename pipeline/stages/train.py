@@ -74,7 +74,7 @@ def _first_model(
     base = Blueprint.read(Path(init_from))
     if not frontend.same_as(Frontend.load(Path(init_from))):
         raise UserError(
-            f"The text was not prepared with the vocabularies, tokenizers and scheme of {init_from}. "
+            f"The text was not prepared with the vocabularies and tokenizers of {init_from}. "
             "`nmt run` and `nmt train --source` do that when train.init_from is set."
         )
     blueprint = Blueprint(

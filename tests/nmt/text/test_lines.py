@@ -3,6 +3,7 @@ import gzip
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from xopen import xopen
 
 from nmt.errors import UserError
 from nmt.text.lines import (
@@ -37,7 +38,7 @@ def test_only_a_line_feed_ends_a_line(tmp_path):
 @given(st.lists(st.text("a\r\n")))
 def test_lines_do_not_depend_on_where_blocks_end(texts):
     def lines(blocks):
-        return [line for block in split_lines(blocks) for line in block]
+        return [line for block in split_lines([*blocks, "\n"], "text") for line in block]
 
     assert lines(texts) == lines(["".join(texts)])
 
@@ -49,10 +50,21 @@ def test_another_encoding_is_refused_with_its_line_and_read_when_named(tmp_path)
     assert list(read_lines(tmp_path / "f", "latin1")) == ["a", "été"]
 
 
-def test_a_truncated_archive_is_refused(tmp_path):
-    (tmp_path / "f.gz").write_bytes(gzip.compress(b"a\n" * 100)[:-9])
-    with pytest.raises(UserError, match="cut short"):
-        list(read_lines(tmp_path / "f.gz"))
+@pytest.mark.parametrize("suffix", ["gz", "bz2", "xz", "zst"])
+@pytest.mark.parametrize("damage", [lambda b: b[:-9], lambda b: b[:12] + b"\xff" * 9 + b[21:]])
+def test_a_damaged_archive_is_refused(tmp_path, suffix, damage):
+    path = tmp_path / f"f.{suffix}"
+    with xopen(path, "w", threads=0) as file:
+        file.writelines(f"{n}\n" for n in range(1000))
+    path.write_bytes(damage(path.read_bytes()))
+    with pytest.raises(UserError, match="damaged or cut short"):
+        list(read_lines(path))
+
+
+def test_a_file_whose_lines_end_in_cr_alone_is_refused(tmp_path):
+    (tmp_path / "f").write_bytes(b"a\rb\rc")
+    with pytest.raises(UserError, match="CR alone"):
+        list(read_lines(tmp_path / "f"))
 
 
 def test_unequal_files_are_refused_with_both_counts(tmp_path):

@@ -1,0 +1,122 @@
+import math
+from itertools import product
+
+import numpy as np
+import pytest
+import torch
+from toys import WORDS, sentences, toy_model
+
+from nmt.search import beam
+from nmt.search.beam import beam_search, top
+from nmt.search.ensemble import Ensemble, Shortlist
+from nmt.search.scoring import force
+from nmt.settings.search import SearchSettings
+from nmt.text.vocabulary import BOS, EOS, PAD, UNK
+
+SOURCES = sentences(6)
+
+
+def log_probabilities(ensemble, source, targets, markers=()):
+    return [
+        sum(f.log_probabilities) for f in force(ensemble, [(source, t) for t in targets], markers)
+    ]
+
+
+@pytest.mark.parametrize("penalty", [0.0, 1.0])
+def test_a_wide_beam_equals_exhaustive_search(penalty, monkeypatch):
+    monkeypatch.setattr(beam, "_LENGTH_MARGIN", 0)
+    ensemble, source = Ensemble([toy_model(words=6)]), [4, 5]
+    everything = [list(t) for n in range(1, 5) for t in product([UNK, 4, 5], repeat=n)]
+    scores = log_probabilities(ensemble, source, everything)
+    ranks = [score / (len(t) + 1) ** penalty for score, t in zip(scores, everything, strict=True)]
+    (found,) = beam_search(ensemble, [source], SearchSettings(beam=200, length_penalty=penalty))
+    assert sorted(h.words for h in found) == sorted(everything)
+    assert [h.score for h in found] == pytest.approx(sorted(ranks, reverse=True), abs=1e-5)
+    assert found[0].words == everything[np.argmax(ranks)]
+
+
+def test_a_beam_of_one_is_greedy():
+    model = toy_model(seed=3)
+    model.softmax_bias.data[EOS] = 0.5
+    ensemble = Ensemble([model])
+    for source, (found,) in zip(
+        SOURCES, beam_search(ensemble, SOURCES, SearchSettings(beam=1)), strict=True
+    ):
+        words = []
+        while len(words) < 2 * len(source) + 10:
+            options = [w for w in range(WORDS) if w not in (PAD, BOS, EOS)]
+            *going_on, ending = force(
+                ensemble, [(source, [*words, w]) for w in options] + [(source, words)]
+            )
+            gains = [forced.log_probabilities[len(words)] for forced in going_on]
+            if words and ending.log_probabilities[-1] > max(gains):
+                break
+            words.append(options[np.argmax(gains)])
+        assert found.words == words
+
+
+@pytest.mark.parametrize(("eagerness", "length"), [(-50, lambda n: 2 * n + 10), (50, lambda n: 1)])
+def test_a_translation_is_never_endless_nor_empty(eagerness, length):
+    model = toy_model()
+    model.softmax_bias.data[EOS] = eagerness
+    found = beam_search(Ensemble([model]), SOURCES, SearchSettings(length_penalty=0))
+    assert [len(best.words) for best, *_ in found] == [length(len(s)) for s in SOURCES]
+    assert all(math.isfinite(best.score) for best, *_ in found)
+
+
+def test_the_coverage_penalty_follows_its_equation():
+    settings = SearchSettings(coverage_penalty=0.4, length_penalty=0, max_length_ratio=0.1)
+    for found in beam_search(Ensemble([toy_model()]), SOURCES, settings):
+        penalties = [sum(math.log(min(1, a)) for a in h.attention.sum(0)) for h in found]
+        expected = [h.log_probability + 0.4 * p for h, p in zip(found, penalties, strict=True)]
+        assert [h.score for h in found] == pytest.approx(expected, abs=1e-4)
+        assert expected == sorted(expected, reverse=True)
+
+
+def test_an_ensemble_of_different_architectures_averages_probabilities():
+    models = [toy_model(preset=preset) for preset in ("bahdanau", "sutskever", "luong-local-p")]
+    source = SOURCES[0]
+    ((best, *_),) = beam_search(Ensemble(models), [source], SearchSettings())
+    alone = [force(Ensemble([model]), [(source, best.words)])[0] for model in models]
+    mean = np.exp([forced.log_probabilities for forced in alone]).mean(0)
+    assert best.log_probability == pytest.approx(np.log(mean).sum(), abs=1e-3)
+    attention = (alone[0].attention + alone[2].attention)[:-1] / 2
+    np.testing.assert_allclose(best.attention, attention, atol=1e-5)
+
+
+def test_a_model_that_needs_the_length_joins_an_ensemble():
+    ensemble, source = Ensemble([toy_model(preset="rctm2"), toy_model()]), SOURCES[0]
+    (found,) = beam_search(ensemble, [source], SearchSettings())
+    forced = log_probabilities(ensemble, source, [h.words for h in found])
+    assert [h.log_probability for h in found] == pytest.approx(forced, abs=1e-3)
+
+
+def test_each_sentence_keeps_to_its_own_shortlist():
+    ensemble, own = Ensemble([toy_model()]), ([6, 9], [9, 11])
+
+    def search(sources, lists):
+        words = [0, 1, 2, 3, *sorted({word for allowed in lists for word in allowed})]
+        bias = [[[0 if w < 4 or w in allowed else -math.inf for w in words]] for allowed in lists]
+        shortlist = Shortlist(torch.tensor(words), torch.tensor(bias).float())
+        return [best for best, *_ in beam_search(ensemble, sources, SearchSettings(), shortlist)]
+
+    for source, allowed, found in zip(SOURCES, own, search(SOURCES[:2], own), strict=False):
+        assert set(found.words) <= {UNK, *allowed}
+        assert found.score == pytest.approx(search([source], [allowed])[0].score, abs=1e-5)
+
+
+def test_an_undecided_marker_gets_the_probability_of_all_markers():
+    ensemble, source, markers = Ensemble([toy_model()]), SOURCES[0], [4, 5, 6]
+    undecided, *each = force(ensemble, [(source, [7, m, 8]) for m in [None, *markers]], markers)
+    chances = np.exp([forced.log_probabilities[1] for forced in each])
+    assert undecided.log_probabilities[1] == pytest.approx(math.log(chances.sum()), abs=1e-5)
+    assert undecided.log_probabilities[2:] == pytest.approx(
+        each[chances.argmax()].log_probabilities[2:], abs=1e-5
+    )
+
+
+@pytest.mark.parametrize("columns", [3, 1280, 5001])
+def test_the_quick_top_equals_topk(columns):
+    values = torch.randn(9, columns, generator=torch.Generator().manual_seed(0))
+    values[0, -1] = 9
+    torch.testing.assert_close(top(values, 5), tuple(values.topk(min(5, columns))))

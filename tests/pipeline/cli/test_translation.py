@@ -1,0 +1,117 @@
+import json
+import math
+import subprocess
+import sys
+
+import pytest
+
+from nmt import Translator
+from nmt.text.lines import read_lines, write_lines
+
+LINES = ["The dog sees Zorglub.", "", "The cat sleeps."]
+TEXT = "".join(f"{line}\n" for line in LINES)
+
+
+@pytest.fixture
+def call(nmt, finished_run):
+    """Run a command where the default `model` is the finished run's."""
+    return lambda *arguments, **options: nmt(*arguments, cwd=finished_run, **options)
+
+
+@pytest.fixture(scope="module")
+def expected(finished_run):
+    return Translator.load(finished_run / "model").translate(LINES)
+
+
+def test_a_pipe_is_answered_as_it_arrives_and_may_close(finished_run, expected):
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    command = [sys.executable, "-m", "pipeline", "translate"]
+    with subprocess.Popen(command, cwd=finished_run, encoding="utf-8", **pipes) as process:
+        for line, translation in zip(LINES, expected, strict=True):
+            print(line, file=process.stdin, flush=True)
+            assert process.stdout.readline() == f"{translation}\n"
+        process.stdout.close()
+        print(TEXT, file=process.stdin)
+        process.stdin.close()
+        assert process.stderr.read() == ""
+
+
+def test_a_huge_line_is_copied_and_the_rest_translated(call, expected):
+    huge = "word " * 2_000_000
+    result = call("translate", stdin=f"{huge}\n{TEXT}", fails=True)
+    assert result.stdout.split("\n")[:-1] == [huge, *expected]
+    assert "line 1: over the limit" in result.stderr
+
+
+def test_kept_markers_postprocess_to_the_same_lines(call, expected, tmp_path):
+    source, output, attention = (tmp_path / name for name in ("source", "output", "attention"))
+    source.write_text(call("tokenize", "--lang", "en", stdin=TEXT).stdout, encoding="utf-8")
+    kept = call("translate", "--keep-markers", "--attention", attention, stdin=TEXT).stdout
+    assert "unk" in kept
+    output.write_text(kept, encoding="utf-8")
+    restored = call(
+        *("postprocess", "--source", source, "--hypothesis", output, "--attention", attention),
+        *("--dictionary", "model/dictionary.tsv", "--source-vocab", "model/source.vocab"),
+    )
+    assert call("detokenize", "--lang", "fr", stdin=restored.stdout).stdout.splitlines() == expected
+
+
+def test_a_glossary_a_pattern_and_the_trace(call, tmp_path):
+    (tmp_path / "terms.csv").write_text("English;French\r\ndog;Grand Toutou\r\n", "utf-8-sig")
+    result = call(
+        *("translate", "--glossary", tmp_path / "terms.csv", "--keep", r"cat\b", "--fast"),
+        *("--trace", tmp_path / "trace", "--links", tmp_path / "links"),
+        stdin=TEXT,
+    )
+    first, _, last = result.stdout.splitlines()
+    assert "Grand Toutou" in first
+    assert "cat" in last
+    trace = [json.loads(line) for line in read_lines(tmp_path / "trace")]
+    assert {(1, "copy"), (1, "glossary"), (3, "glossary")} <= {
+        (r["line"], r["method"]) for r in trace
+    }
+    assert [bool(line) for line in read_lines(tmp_path / "links")] == [True, False, True]
+
+
+def test_an_n_best_list_can_be_rescored(call, expected, tmp_path):
+    listed = call("translate", "--n-best", 3, stdin=TEXT).stdout
+    rows = [line.split(" ||| ") for line in listed.splitlines()]
+    assert [row[0] for row in rows] == list("0001222")
+    assert [rows[0][1], rows[3][1], rows[4][1]] == expected
+    write_lines(tmp_path / "source", LINES)
+    write_lines(
+        tmp_path / "list",
+        ["2 ||| la la la ||| LM= 0 ||| -1", f"2 ||| {expected[2]} ||| LM= 0 ||| -2"],
+    )
+    result = call("rescore", "--source", tmp_path / "source", "--n-best", tmp_path / "list")
+    _, text, features, score = result.stdout.splitlines()[0].split(" ||| ")
+    assert text == expected[2]
+    assert float(score) == pytest.approx((-2 + float(features.split()[-1])) / 2, abs=1e-3)
+
+
+def test_scores_add_up_and_prefer_the_right_translation(call, expected, tmp_path):
+    write_lines(tmp_path / "source", [LINES[2], LINES[2], ""])
+    write_lines(tmp_path / "target", [expected[2], "la la la", ""])
+    result = call(
+        "score", "--source", tmp_path / "source", "--target", tmp_path / "target", "--per-token"
+    )
+    rows = [line.split("\t") for line in result.stdout.splitlines()]
+    assert len(rows) == 3
+    assert float(rows[0][0]) > float(rows[1][0])
+    for total, count, perplexity, tokens, each in rows:
+        assert len(tokens.split()) == len(each.split()) == int(count)
+        assert sum(map(float, each.split())) == pytest.approx(float(total), abs=1e-2)
+        assert float(perplexity) == pytest.approx(math.exp(-float(total) / int(count)), rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--n-best", 6, "--beam", 2], "--beam 6"),
+        (["--model", "."], "This run's model is in model"),
+        (["--keep", "("], "not a regular expression"),
+        (["download/dev.en", "--attention", "download/dev.en"], "would be overwritten"),
+    ],
+)
+def test_mistakes_get_a_message(call, arguments, message):
+    assert message in call("translate", *arguments, stdin=TEXT, fails=True).stderr

@@ -1,0 +1,83 @@
+"""Tiny models and corpora for the tests of the model, training and search."""
+
+from threading import Event
+
+import numpy as np
+import torch
+
+from nmt.model.blueprint import Blueprint
+from nmt.model.network import Model
+from nmt.settings.model import ModelSettings
+from nmt.settings.presets import PRESETS
+from nmt.settings.training import TrainSettings
+from nmt.text.vocabulary import EOS
+from nmt.training.buckets import UNLINKED, BucketedCorpus, Pairs, write_pairs
+from nmt.training.checkpoints import Checkpoints
+from nmt.training.loop import Trainer
+from nmt.training.objective import Batch
+from nmt.training.team import Team
+
+WORDS = 12  # ids 4 to 11 are ordinary words
+
+# Every preset, and every value of a setting that no preset uses.
+ARCHITECTURES = {name: {"preset": name} for name in PRESETS} | {
+    "default": {},
+    "stacked-tied": {"layers": 2, "tie_embeddings": True},
+    "peephole-dot": {"cell": "peephole", "attention": "dot", "start": "encoder"},
+    "cudnn-concat": {"cell": "cudnn-gru", "attention": "concat", "input_feeding": False},
+    "repeated-sum": {"repeat_source": True, "summary": "sum", "feed_summary": True},
+    "additive-plain": {"attention": "additive", "start": "zero"},
+    "maxout-tied": {"output": "maxout", "tie_embeddings": True, "window": "local-p"},
+    "conv-gru": {"preset": "rctm1", "cell": "gru", "start": "summary"},
+    "conv-lstm": {"preset": "rctm2", "cell": "lstm", "output": "maxout"},
+}
+
+
+def toy_model(seed=0, words=WORDS, **changes):
+    small = {"embedding_size": 12, "hidden_size": 16, "dropout": 0.0, "window_radius": 2}
+    if PRESETS.get(changes.get("preset"), {}).get("layers", 1) > 2:
+        small["layers"] = 2
+    torch.manual_seed(seed)
+    model = Model(Blueprint(ModelSettings.parse(small | changes), words, words)).initialize()
+    for parameter in model.parameters():
+        if not parameter.any():  # a weight of zero would hide mistakes in its use
+            parameter.data.normal_(std=0.1)
+    return model
+
+
+def sentences(count, shortest=1, longest=9, seed=0, words=WORDS):
+    generator = np.random.default_rng(seed)
+    lengths = generator.integers(shortest, longest + 1, count)
+    return [generator.integers(4, words, length).tolist() for length in lengths]
+
+
+def toy_corpus(folder, sources, targets=None):
+    """A corpus whose targets by default copy their sources, linked word for word."""
+    pairs = list(zip(sources, targets or sources, strict=True))
+    fields = (
+        [(len(source), len(target) + 1) for source, target in pairs],
+        [word for source, _ in pairs for word in source],
+        [word for _, target in pairs for word in [*target, EOS]],
+        [] if targets else [i for source in sources for i in [*range(len(source)), UNLINKED]],
+    )
+    folder.mkdir(parents=True, exist_ok=True)
+    write_pairs(folder, [Pairs(*map(np.array, fields))])
+    return BucketedCorpus(folder)
+
+
+def batch_of(corpus, pairs, rows=None, to_bucket=False, partition=()):
+    arrays = corpus.padded(np.array(pairs), rows or len(pairs), to_bucket=to_bucket)
+    return Batch(*map(torch.from_numpy, arrays), torch.tensor(partition, dtype=torch.long))
+
+
+def train(model, corpus, folder, validate=None, report=lambda record: None, stop=None, **settings):
+    """Train, carrying on from any checkpoint in `folder`. Gives the trainer and the result."""
+    chosen = TrainSettings(**{"batch_size": 16, "precision": "float32"} | settings)
+    trainer = Trainer(model, corpus, chosen, 1, Team())
+    checkpoints = Checkpoints(folder, trainer.total_steps)
+    trainer.resume(checkpoints)
+    return trainer, trainer.train(checkpoints, validate, report, stop or Event())
+
+
+def same_weights(first, second):
+    return all(torch.equal(first[name], second[name]) for name in first)
