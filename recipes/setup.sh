@@ -57,3 +57,24 @@ run_recipe() {
   nmt run "$recipes/$1.toml" --out "$2" ${data:+--corpus "$data"} "${@:3}" \
     ${options[@]+"${options[@]}"}
 }
+
+# Trains $MEMBERS models from different seeds, and reports on the first and on their ensemble.
+# The recipe must score by error rate, and its target be written without a length penalty.
+# usage: run_ensemble NAME SOURCE_LANG TARGET_LANG
+run_ensemble() {
+  local seed members=${MEMBERS:-1} models=(--model "$out/model") text=$out/download
+  run_recipe "$1" "$out"
+  ((members > 1)) && [[ -f $out/postprocess/restored.txt ]] || return 0
+  for ((seed = 2; seed <= members; seed++)); do
+    # The first run's splits, so that a split-off test set stays unseen by every member.
+    nmt run "$recipes/$1.toml" ${options[@]+"${options[@]}"} --set "seed=$seed" --until train \
+      --corpus "$text" --out "$out/members/$seed"
+    models+=(--model "$out/members/$seed/model")
+  done
+  mkdir -p "$out/ensemble"
+  nmt translate "${models[@]}" --set search.length_penalty=0 "$text/test.$2" >"$out/ensemble/test.$3"
+  nmt evaluate --source "$text/test.$2" --reference "$text/test.$3" \
+    --hypothesis "single=$out/postprocess/restored.txt" \
+    --hypothesis "ensemble=$out/ensemble/test.$3" \
+    --set evaluate.metric=error_rate --out "$out/ensemble"
+}
