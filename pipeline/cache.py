@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from pipeline.outputs import Fingerprint, Manifest, fingerprint, output_folder
+from pipeline.recipe import Recipe, by_key
 
 logger = logging.getLogger(__name__)
 
@@ -46,9 +47,10 @@ def _changes(out: Path, manifest: Manifest, now: Mapping[str, Any]) -> Iterator[
         return
     if before["version"] != now["version"]:
         yield "this release builds it differently"
-    for key in before["settings"] | now["settings"]:
-        old, new = before["settings"].get(key), now["settings"].get(key)
-        if old != new:
+    # A setting that is newer than the stored run had, in effect, its default.
+    earlier = by_key(Recipe().model_dump(mode="json")) | before["settings"]
+    for key, new in now["settings"].items():
+        if (old := earlier[key]) != new:
             yield f"{key} changed from {json.dumps(old)} to {json.dumps(new)}"
     if len(before["inputs"]) != len(now["inputs"]):
         yield "it has other input files"

@@ -4,6 +4,8 @@ import json
 import re
 import tomllib
 from collections.abc import Iterable, Mapping
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 from typing import Any
 
@@ -47,6 +49,11 @@ class Recipe(Section):
         text = self.model_dump_json()
         text = re.sub(r'(?<=://)[^/"]*@', "", text)
         return json.loads(re.sub(r'(://[^?"]*)\?(?:[^"\\]|\\.)*', r"\1", text))
+
+
+def by_key(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """A dumped recipe's values by their dotted keys."""
+    return {key: reduce(getitem, key.split("."), settings) for key, _ in Recipe.fields()}
 
 
 def load_recipe(

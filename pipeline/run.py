@@ -3,12 +3,10 @@
 Stages that need torch import it only when they build, so a fresh run answers at once.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import partial, reduce
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import chain
-from operator import getitem
 from pathlib import Path
-from typing import Any
 
 from nmt.errors import UserError
 from nmt.frontend import Frontend
@@ -18,7 +16,7 @@ from nmt.text.tokenizers import Tokenizer, load_tokenizer, tokenizer_files
 from pipeline.cache import Stage, ensure
 from pipeline.finetuning import inherit
 from pipeline.outputs import Manifest, locked
-from pipeline.recipe import Recipe
+from pipeline.recipe import Recipe, by_key
 from pipeline.stages.align import align, build_dictionary
 from pipeline.stages.annotate import annotate
 from pipeline.stages.bucket import bucket
@@ -200,7 +198,7 @@ class _Chain:
         numbers, shown = [root / "evaluate", root / "inspect"], recipe.shareable()
         draw = partial(report, numbers, recipe.report, provenance=shown)
         inputs = [path for folder in numbers for path in _files(folder)]
-        yield Stage("report", root / "report", _flattened(shown), inputs, draw)
+        yield Stage("report", root / "report", by_key(shown), inputs, draw)
 
     def _stage(
         self,
@@ -210,7 +208,7 @@ class _Chain:
         build: Callable[[Path], None],
     ) -> Stage:
         """`keys` name the settings, or whole sections, that the stage depends on."""
-        everything = _flattened(self.recipe.model_dump(mode="json"))
+        everything = by_key(self.recipe.model_dump(mode="json"))
         settings = {k: v for k, v in everything.items() if {k, k.partition(".")[0]} & set(keys)}
         return Stage(name, self.root / name, settings, list(filter(None, inputs)), build)
 
@@ -230,10 +228,6 @@ class _Chain:
         return choose_tokenizers(
             self._raw("train"), self.langs, self.recipe.tokenize, self.recipe.vocab
         )
-
-
-def _flattened(settings: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: reduce(getitem, key.split("."), settings) for key, _ in Recipe.fields()}
 
 
 def _sides(folder: Path, pattern: str) -> tuple[Path, Path]:

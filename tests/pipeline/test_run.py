@@ -10,7 +10,7 @@ import pytest
 from nmt import Translator
 from nmt.errors import UserError
 from nmt.text.lines import read_lines
-from pipeline.outputs import locked
+from pipeline.outputs import Manifest, locked
 from pipeline.recipe import load_recipe
 from pipeline.run import run
 
@@ -77,6 +77,13 @@ def test_the_dictionary_changes_without_training_or_searching(rerun, copy):
 
 def test_a_stage_whose_result_is_the_same_leaves_the_next_fresh(rerun):
     assert list(rerun("clean.deduplicate=false")) == ["clean"]
+
+
+def test_a_setting_that_a_stored_run_never_had_leaves_it_fresh(rerun, copy):
+    manifest = Manifest.read(copy / "train")
+    del manifest.origin["settings"]["train.clip_norm"]
+    manifest.write(copy / "train")
+    assert not rerun()
 
 
 def test_more_epochs_carry_on_and_the_old_model_is_kept(rerun, copy, finished_run, caplog):
