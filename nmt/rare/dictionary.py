@@ -1,7 +1,8 @@
 """Word translations, counted from links or written by hand."""
 
-from collections import Counter, defaultdict
+from collections import ChainMap, Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import chain
 from math import sqrt
 from pathlib import Path
@@ -42,6 +43,24 @@ class Dictionary:
 
     def candidates(self, word: str) -> Sequence[str]:
         return [row[1] for row in self._rows.get(word, ())]
+
+    @cached_property
+    def _targets_by_links(self) -> list[str]:
+        links: dict[str, float] = defaultdict(float)
+        for _, target, n, _ in chain.from_iterable(self._rows.values()):
+            if n:
+                links[target] += n
+        return sorted(links, key=links.__getitem__, reverse=True)
+
+    def commonest_targets(self, count: int) -> Sequence[str]:
+        """The target words with the most links. A dictionary without counts has none."""
+        return self._targets_by_links[:count]
+
+    @classmethod
+    def merged(cls, dictionaries: Iterable["Dictionary"]) -> Self:
+        """The first dictionary that knows a word decides all its entries."""
+        rows = ChainMap(*(dictionary._rows for dictionary in dictionaries))
+        return cls(chain.from_iterable(rows.values()))
 
     @classmethod
     def read(cls, path: Path, encoding: str = "utf-8") -> Self:

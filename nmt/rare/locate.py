@@ -1,76 +1,111 @@
 """Where in the output each unknown source word belongs, decided for a whole sentence at once."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-Finding = Literal["offset", "attention", "both", "nearby", "neighbour", "position", "nothing"]
+from nmt.text.marks import JOIN
 
-# A marker's score for a source word is log-odds, roughly.
+Finding = Literal["offset", "attention", "both", "nearby", "name", "position", "nothing"]
+
+# A marker scores each source word by the logarithm of its attention, adjusted as below.
+# The values were chosen on newstest2013.
 _ATTENTION_FLOOR = 0.02
-_OFF_BY_ONE = 0.5
-_REACH = 4
-_UNKNOWN_BONUS = 2.0
+_UNKNOWN_BONUS = 1.0
+_OFF_BY_ONE = 0.1  # for each position away from the marker's own pointer
+_REACH = 4  # positions, beyond which a pointer says nothing
+_LOWEST_SCORE = -1.0
 
 
 class Place(NamedTuple):
-    """A source word replaces the output word at `position`, or is inserted before it."""
+    """A source word, or nothing, replaces the output word at `position` or goes before it."""
 
     position: int
     replaces: bool
-    source_position: int | None
-    found_by: Finding
+    source_position: int | None = None
+    found_by: Finding = "nothing"
 
 
 @dataclass(frozen=True)
 class Evidence:
-    source_length: int
-    words: Sequence[str]  # the output
+    """All that ties one output to its source."""
+
+    source: Sequence[str]
+    words: Sequence[str]  # the output, markers included
     unknown: Sequence[int]  # source positions
+    translated: Sequence[int]  # known source words whose translation the output already has
     pointers: Mapping[int, int]  # output position > the source position that its marker names
     attention: np.ndarray | None  # [T, S]
 
     def locate(self, markers: Sequence[int]) -> list[Place]:
         """A place for each marker. The surest chooses first, and no source word is taken twice."""
         scores = np.array([self._scores(j) for j in markers])  # [M, S]
-        located = {}
+        places = {j: Place(j, True) for j in markers}
         while scores.size and np.isfinite(scores.max()):
-            m, i = divmod(int(scores.argmax()), self.source_length)
-            located[markers[m]] = i
+            m, i = divmod(int(scores.argmax()), len(self.source))
+            places[markers[m]] = Place(markers[m], True, i, self._finding(markers[m], i))
             scores[m], scores[:, i] = -np.inf, -np.inf
-        return [Place(j, True, located.get(j), self._finding(j, located.get(j))) for j in markers]
+        return list(places.values())
+
+    @cached_property
+    def _is_unknown(self) -> np.ndarray:
+        mask = np.zeros(len(self.source), bool)
+        mask[list(self.unknown)] = True
+        return mask
 
     def _scores(self, j: int) -> np.ndarray:
-        unknown = np.zeros(self.source_length, bool)
-        unknown[list(self.unknown)] = True
+        """Minus infinity for a source word that the marker at `j` cannot stand for."""
+        unknown = self._is_unknown
+        distance = np.abs(np.arange(len(self.source)) - self.pointers.get(j, np.inf))
         scores = _UNKNOWN_BONUS * unknown
         if j in self.pointers:
-            distance = np.abs(np.arange(self.source_length) - self.pointers[j])
             scores -= _OFF_BY_ONE * distance.clip(max=_REACH)
-        if self.attention is not None and self.attention[j].any():
-            return scores + np.log(self.attention[j] + _ATTENTION_FLOOR)
-        if j in self.pointers:
-            return np.where((distance == 0) | (unknown & (distance < _REACH)), scores, -np.inf)
-        return np.full(self.source_length, -np.inf)
+        if self.attention is None or not self.attention[j].any():
+            allowed = (distance == 0) | (unknown & (distance < _REACH))
+        else:
+            scores += np.log(self.attention[j] + _ATTENTION_FLOOR)
+            allowed = (scores > _LOWEST_SCORE) | ((distance == 0) & (unknown | ~unknown.any()))
+        allowed[list(self.translated)] = False
+        return np.where(allowed, scores, -np.inf)
 
-    def _finding(self, j: int, i: int | None) -> Finding:
-        if i is None:
-            return "nothing"
-        attended = (
-            self.attention is not None and self.attention[j, i] == self.attention[j].max() > 0
-        )
+    def _finding(self, j: int, i: int) -> Finding:
+        attended = self.attended(j) == i
         if self.pointers.get(j) == i:
             return "both" if attended else "offset"
         return "attention" if attended else "nearby"
 
-    def make_room(self, missing: Sequence[int], places: Sequence[Place]) -> Iterator[Place]:
-        """Places for source words that no marker took."""
-        for i in missing:
-            if self.attention is not None and self.attention[:, i].any():
-                j = int(self.attention[:, i].argmax())
-                yield Place(j, False, i, "attention")
-            else:
-                j = i * len(self.words) // self.source_length
-                yield Place(j, False, i, "position")
+    def attended(self, j: int) -> int | None:
+        """The source position with the most attention from the output word at `j`."""
+        if self.attention is None or not self.attention[j].any():
+            return None
+        return int(self.attention[j].argmax())
+
+    def keep_together(self, name: Sequence[int], places: Sequence[Place]) -> list[Place]:
+        """Put a name's words, in order, at the first marker that took any of them.
+
+        Markers that each point exactly at one of them are left to decide the order.
+        """
+        taken = [place for place in places if place.source_position in name]
+        exact = [place for place in taken if place.found_by in ("offset", "both")]
+        if not taken or len(name) in (1, len(exact)):
+            return list(places)
+        first, *others = sorted(place.position for place in taken)
+        return [
+            *(place for place in places if place not in taken),
+            Place(first, True, name[0], "name"),
+            *(Place(first + 1, False, i, "name") for i in name[1:]),
+            *(Place(j, True) for j in others),
+        ]
+
+    def make_room(self, name: Sequence[int]) -> Iterable[Place]:
+        """Places for consecutive source words that no marker took."""
+        found_by: Finding = "position"
+        j = round(name[0] * len(self.words) / len(self.source))
+        if self.attention is not None and self.attention[:, name[0]].any():
+            j, found_by = int(self.attention[:, name[0]].argmax()), "attention"
+        while j and self.words[j - 1].endswith(JOIN) and self.words[j - 1][0].isalpha():
+            j -= 1  # never between `l'` and `eau`
+        return (Place(j, False, i, found_by) for i in name)

@@ -7,29 +7,30 @@ from nmt.text.vocabulary import is_reserved
 
 _LITERAL = re.compile(r"\d|[@_/]|\w\.\w")  # a number, code or address
 # What it takes for counted links to change a word with capitals, which may be a name.
-_NAME_LINKS = 3
-_NAME_PROBABILITY = 0.5
+_NAME_LINKS = 2
+_NAME_PROBABILITY = 0.2
 
 
 def is_name_or_number(word: str) -> bool:
     return word != word.lower() or _LITERAL.search(word) is not None
 
 
-def translate_word(word: str, dictionary: Dictionary, starts_sentence: bool) -> str | None:
+def translate_word(word: str, dictionary: Dictionary, starts_sentence: bool = False) -> str | None:
     """The dictionary's translation, or None for a word that is better copied."""
     if _LITERAL.search(word) or is_reserved(word):
         return None
     lower = word.lower()
-    if entry := _best(word, dictionary):
-        return entry.target if word == lower or _is_sure(entry) else None
     # Elsewhere a capital marks a name: Bush is no shrub.
-    if (starts_sentence or word.isupper()) and (entry := _best(lower, dictionary)):
-        return entry.target.upper() if word.isupper() else capitalize(entry.target)
-    return None
+    common = _best(lower, dictionary) if starts_sentence or word == lower else None
+    if entry := _best(word, dictionary):
+        return entry.target if common or _is_sure(entry) else None
+    if common is None:
+        return None
+    return common.target.upper() if word.isupper() else capitalize(common.target)
 
 
 def capitalize(text: str) -> str:
-    return text[:1].upper() + text[1:]
+    return text[0].upper() + text[1:]
 
 
 def _best(word: str, dictionary: Dictionary) -> Entry | None:

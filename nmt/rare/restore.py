@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import groupby
 from types import MappingProxyType
 from typing import Literal, NamedTuple
 
@@ -10,8 +11,9 @@ import numpy as np
 
 from nmt.errors import UserError
 from nmt.rare.dictionary import Dictionary
+from nmt.rare.leftovers import leftovers
 from nmt.rare.locate import Evidence, Finding, Place
-from nmt.rare.rendering import is_name_or_number, translate_word
+from nmt.rare.rendering import capitalize, is_name_or_number, translate_word
 from nmt.rare.schemes import SCHEMES, word_steps
 from nmt.settings.rare import RestoreSettings, SchemeName
 from nmt.text.marks import SPACE
@@ -27,7 +29,7 @@ class Replacement(NamedTuple):
     """What became of one marker, or of a source word that had none."""
 
     position: int  # among the words of the unrestored output
-    marker: str | None
+    marker: str | None  # or the function word that was dropped; None for an insertion
     source_position: int | None
     source_word: str | None
     found_by: Finding
@@ -72,10 +74,10 @@ class Restorer:
         """
         evidence = self._gather(source, hypothesis, attention, terms)
         words = evidence.words
-        places = evidence.locate([j for j, word in enumerate(words) if is_reserved(word)])
-        missing = self._missing(source, evidence, places, terms)
-        places += list(evidence.make_room(missing, places))
+        places = self._place(evidence, terms)
         replacements = [self._replace(place, source, words, terms) for place in places]
+        if self.settings.tidy:
+            replacements += self._tidy(replacements, evidence)
         replacements.sort(key=lambda r: (r.position, r.marker is not None, r.source_position or 0))
         return Restored(_apply(replacements, words), replacements)
 
@@ -86,30 +88,47 @@ class Restorer:
         attention: np.ndarray | None,
         terms: Terms,
     ) -> Evidence:
-        vocabulary, locate = self.vocabulary, self.settings.locate
-        unknown = [
-            i
-            for i, word in enumerate(source)
-            if i in terms or (vocabulary is not None and word not in vocabulary)
-        ]
-        weights = (
-            None if attention is None or locate == "offset" else attention[word_steps(hypothesis)]
-        )
+        words, vocabulary = self.scheme.words_only(hypothesis), self.vocabulary
+        unknown, translated, written = [], [], set(words)
+        for i, word in enumerate(source):
+            if i in terms or (vocabulary is not None and word not in vocabulary):
+                unknown.append(i)
+            elif vocabulary and not written.isdisjoint(self.dictionary.candidates(word)[:3]):
+                translated.append(i)
+        weights = None
+        if attention is not None and self.settings.locate != "offset":
+            weights = attention[word_steps(hypothesis)]
         pointers = {}
-        if weights is None or locate != "attention":
+        if weights is None or self.settings.locate != "attention":
             pointers = self.scheme.pointers(hypothesis, source, unknown)
-        return Evidence(len(source), self.scheme.words_only(hypothesis), unknown, pointers, weights)
+        return Evidence(source, words, unknown, translated, pointers, weights)
 
-    def _missing(
-        self, source: Sequence[str], evidence: Evidence, places: Sequence[Place], terms: Terms
-    ) -> list[int]:
-        """The source words that no marker took, but that have to be in the output."""
-        found = {place.source_position for place in places}
+    def _place(self, evidence: Evidence, terms: Terms) -> list[Place]:
+        """A place for each marker, term, and unknown name or number."""
+        source, words = evidence.source, evidence.words
+        places = evidence.locate([j for j, word in enumerate(words) if is_reserved(word)])
+        required = [[i] for i in terms]
+        if self.settings.recover:
+            names = (i for i in evidence.unknown if i not in terms and is_name_or_number(source[i]))
+            for name in _consecutive(names):
+                places = evidence.keep_together(name, places)
+                if not all(self._is_written(source[i], words) for i in name):
+                    required.append(name)
+        placed = {place.source_position for place in places}
+        missing = (span for span in required if span[0] not in placed)
+        return places + [place for span in missing for place in evidence.make_room(span)]
+
+    def _is_written(self, word: str, output: Sequence[str]) -> bool:
+        """Whether the model wrote an unknown word anyway, as a target word that it does know."""
+        return not is_reserved(word) and (translate_word(word, self.dictionary) or word) in output
+
+    def _tidy(self, replacements: Sequence[Replacement], evidence: Evidence) -> list[Replacement]:
         return [
-            i
-            for i in evidence.unknown
-            if i not in found
-            and (i in terms or (self.settings.recover and is_name_or_number(source[i])))
+            Replacement(j, evidence.words[j], None, None, "nothing", [], "deleted")
+            for r in replacements
+            if r.marker
+            and (r.method == "deleted" or (r.method == "copy" and is_name_or_number(r.tokens[0])))
+            for j in leftovers(r.position, r.source_position, evidence, self.dictionary)
         ]
 
     def _replace(
@@ -120,12 +139,24 @@ class Restorer:
         if i is None:
             return Replacement(j, marker, None, None, found_by, [], "deleted")
         if i in terms:
-            if _is_pieces(terms[i]) and not (marker and is_reserved(marker)):
-                j, marker = _word_start(words, j), None
+            if _is_pieces(terms[i]) and not replaces:
+                j = _word_start(words, j)
             return Replacement(j, marker, i, source[i], found_by, terms[i], "glossary")
-        if translation := translate_word(source[i], self.dictionary, i == 0):
+        if translation := translate_word(source[i], self.dictionary, _starts_sentence(source, i)):
+            if j == 0 and source[i][0].isupper():
+                translation = capitalize(translation)
             return Replacement(j, marker, i, source[i], found_by, translation.split(), "dictionary")
         return Replacement(j, marker, i, source[i], found_by, [source[i]], "copy")
+
+
+def _consecutive(positions: Iterable[int]) -> Iterator[list[int]]:
+    for _, run in groupby(enumerate(positions), key=lambda pair: pair[1] - pair[0]):
+        yield [position for _, position in run]
+
+
+def _starts_sentence(source: Sequence[str], i: int) -> bool:
+    """Whether only punctuation, such as a quotation mark or a dash, comes before."""
+    return not any(character.isalnum() for token in source[:i] for character in token)
 
 
 def _apply(replacements: Iterable[Replacement], words: Sequence[str]) -> list[str]:
@@ -134,7 +165,8 @@ def _apply(replacements: Iterable[Replacement], words: Sequence[str]) -> list[st
     for replacement in replacements:
         tokens += [*words[done : replacement.position], *replacement.tokens]
         done = replacement.position + (replacement.marker is not None)
-        if _is_pieces(replacement.tokens) and "".join(words[done : done + 1])[:1].isalnum():
+        word_follows = done < len(words) and words[done][0].isalnum()
+        if word_follows and replacement.method == "glossary" and _is_pieces(replacement.tokens):
             tokens.append(SPACE)
     return [*tokens, *words[done:]]
 

@@ -74,3 +74,10 @@ def test_a_bad_row_is_named(tmp_path, text, message):
     (tmp_path / "words.tsv").write_text(text)
     with pytest.raises(UserError, match=message):
         Dictionary.read(tmp_path / "words.tsv")
+
+
+def test_in_a_merge_the_first_dictionary_to_know_a_word_decides_it():
+    new = Dictionary([Entry("bank", "rive")])
+    old = Dictionary([Entry("bank", "banque", 90), Entry("otter", "loutre", 2)])
+    merged = Dictionary.merged([new, old])
+    assert (merged.candidates("bank"), merged.candidates("otter")) == (["rive"], ["loutre"])
