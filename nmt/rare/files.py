@@ -33,11 +33,13 @@ def split_tokens(line: str) -> list[str]:
     return unicodedata.normalize("NFC", line).split()
 
 
-def read_word_pairs(path: Path, encoding: str) -> Iterator[tuple[int, str, str, list[str]]]:
+def read_word_pairs(
+    path: Path, encoding: str, langs: tuple[str, str] | None = None
+) -> Iterator[tuple[int, str, str, list[str]]]:
     """The line number, source, target and further cells of each row below any header."""
     rows = read_table(path, encoding)
     first = list(islice(rows, 1))
-    named = _named_columns(first[0].cells) if first else None
+    named = _named_columns(first[0].cells, langs) if first else None
     if named:
         log.info(f"{path}, line {first.pop().line}: taken as a header.")
     left, right = named or (0, 1)
@@ -54,7 +56,7 @@ def read_word_pairs(path: Path, encoding: str) -> Iterator[tuple[int, str, str, 
         )
 
 
-def _named_columns(cells: list[str]) -> tuple[int, int] | None:
+def _named_columns(cells: list[str], langs: tuple[str, str] | None) -> tuple[int, int] | None:
     """The source and target column, if this is a header: `en, fr` is, `French, français` is not."""
     labels = [{_label(word) for word in _words(cell)} for cell in cells]
     named = [i for i, label in enumerate(labels) if label and None not in label]
@@ -62,6 +64,9 @@ def _named_columns(cells: list[str]) -> tuple[int, int] | None:
         del named[0]
     if named[:2] not in ([0, 1], [1, 2]) or labels[named[0]] == labels[named[1]]:
         return None
+    by_language = [[i for i in named if code in labels[i]] for code in langs or ()]
+    if by_language and all(by_language):
+        return by_language[0][0], by_language[1][0]
     left, right = named[:2]
     return (right, left) if labels[left] & _TARGET_LABELS else (left, right)
 

@@ -60,10 +60,19 @@ class Glossary:
             self._longest[first] = max(len(words), self._longest.get(first, 0))
 
     @classmethod
-    def read(cls, path: Path, keep: Iterable[str] = (), encoding: str = "utf-8") -> Self:
-        """Read a TSV or CSV file of source and target terms. Further columns are ignored."""
+    def read(
+        cls,
+        path: Path,
+        keep: Iterable[str] = (),
+        encoding: str = "utf-8",
+        langs: tuple[str, str] | None = None,
+    ) -> Self:
+        """Read a TSV or CSV file of source and target terms. Further columns are ignored.
+
+        Where the header names languages, `langs` chooses the two columns.
+        """
         terms: dict[str, str] = {}
-        for line, source, target, _ in read_word_pairs(path, encoding):
+        for line, source, target, _ in read_word_pairs(path, encoding, langs):
             if terms.setdefault(source, target) != target:
                 raise UserError(
                     f"{path}, line {line}: {source!r} already has the translation "

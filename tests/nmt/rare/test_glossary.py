@@ -107,6 +107,12 @@ def test_a_csv_file_with_a_header_and_notes(tmp_path):
     assert protected_texts(glossary, "Smith, Inc. tea, source term") == ["Smith SA", "thé"]
 
 
+def test_columns_are_chosen_by_language(tmp_path):
+    (tmp_path / "terms.csv").write_text("French,de,EN\nchat,Katze,cat\n")
+    glossary = Glossary.read(tmp_path / "terms.csv", langs=("en", "fr"))
+    assert protected_texts(glossary, "the cat") == ["chat"]
+
+
 def test_mistakes_are_named(tmp_path):
     (tmp_path / "terms.tsv").write_text("cat\tchat\ncat\tchat\ncat\tmatou\n")
     with pytest.raises(UserError, match="line 3: 'cat' already"):
