@@ -71,6 +71,10 @@ class Frontend:
         tokenizers = [path for side in _SIDES for path in tokenizer_files(folder, side)]
         return [folder / _SCHEME_FILE, *(folder / f"{s}.vocab" for s in _SIDES), *tokenizers]
 
+    @property
+    def langs(self) -> tuple[str, str]:
+        return self.source_tokenizer.language, self.target_tokenizer.language
+
     def same_as(self, other: "Frontend") -> bool:
         """Whether the two give the same ids, so that their models can work together."""
 

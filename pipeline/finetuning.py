@@ -37,4 +37,4 @@ def inherit(recipe: Recipe, new_model: Path) -> Recipe:
                     f"Leave the setting out; it is now {value}."
                 )
         values[section] = fixed | values.get(section, {})
-    return Recipe.parse({"langs": (source.language, target.language)} | values)
+    return Recipe.parse({"langs": frontend.langs} | values)

@@ -39,6 +39,7 @@ if [[ ${SCHEMES:-} == all ]]; then
     run_recipe rare-words "$schemes/$scheme" "${settings[@]}" --set "rare.scheme=$scheme"
   done
   run_recipe rare-words "$schemes/pieces" "${settings[@]}" --set tokenize.kind=sentencepiece
+  [[ -f $schemes/pieces/report/metrics.json ]] || exit 0 # stopped early by --until
   nmt plot "$schemes"/{posunk,posall,copyable,noalign,none,pieces} --out "$schemes/comparison"
   exit
 fi

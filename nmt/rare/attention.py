@@ -11,9 +11,11 @@ import numpy as np
 from nmt.errors import UserError
 from nmt.rare.links import Link, parse_links, parse_links_within
 
+DECIMALS = 3
+
 
 def format_attention(matrix: np.ndarray) -> str:
-    rows = (",".join(f"{weight:g}" for weight in row) for row in matrix.round(3).tolist())
+    rows = (",".join(f"{weight:g}" for weight in row) for row in matrix.round(DECIMALS).tolist())
     return "[" + ",".join(f"[{row}]" for row in rows) + "]"
 
 

@@ -28,6 +28,8 @@ _ADDRESSES = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+# Moses would shred these, and the model might then translate or lose a part.
+_LITERALS = re.compile(r"<unk>|\bunk_null\b|(?<![\w/])\d{1,4}/\d\d?/\d{1,4}(?![\w/])")
 
 
 class Protected(NamedTuple):
@@ -42,13 +44,17 @@ class _Match(NamedTuple):
 
 
 class Glossary:
-    """Web and e-mail addresses, @names and #tags are always kept, as are matches of `keep`.
+    """Addresses, @names, #tags and dates like 1/2/2024 are always kept, as are matches of `keep`.
 
     A term matches whole words. One in lower case matches any case; any other, only itself.
     """
 
     def __init__(self, terms: Mapping[str, str] | None = None, keep: Iterable[str] = ()) -> None:
-        self._patterns = [*map(_compile, [keep] if isinstance(keep, str) else keep), _ADDRESSES]
+        self._patterns = [
+            *map(_compile, [keep] if isinstance(keep, str) else keep),
+            _ADDRESSES,
+            _LITERALS,
+        ]
         self._terms: dict[tuple[str, ...], str] = {}
         self._longest: dict[str, int] = {}  # by a term's first word, in lower case
         for source, target in (terms or {}).items():

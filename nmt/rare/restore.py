@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from nmt.errors import UserError
+from nmt.rare.attention import DECIMALS
 from nmt.rare.dictionary import Dictionary
 from nmt.rare.leftovers import leftovers
 from nmt.rare.locate import Evidence, Finding, Place
@@ -97,7 +98,8 @@ class Restorer:
                 translated.append(i)
         weights = None
         if attention is not None and self.settings.locate != "offset":
-            weights = attention[word_steps(hypothesis)]
+            # Rounded as in an attention file, so that restoring from one gives the same words.
+            weights = attention[word_steps(hypothesis)].round(DECIMALS)
         pointers = {}
         if weights is None or self.settings.locate != "attention":
             pointers = self.scheme.pointers(hypothesis, source, unknown)

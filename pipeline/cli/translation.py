@@ -70,15 +70,11 @@ def translate(
         raise UserError(
             "--keep-markers restores nothing, so it takes no --glossary, --keep or --trace."
         )
-    terms = (
-        Glossary.read(glossary, keep or (), encoding)
-        if glossary
-        else Glossary(keep=keep)
-        if keep
-        else None
-    )
     flags = {"beam": beam, "batch_size": batch_size, "n_best": n_best, "fast": fast or None}
     translator = _load(model, assignments, flags)
+    terms = Glossary(keep=keep) if keep else None
+    if glossary:
+        terms = Glossary.read(glossary, keep or (), encoding, translator.frontend.langs)
     listed = n_best is not None or translator.settings.n_best > 1
     with Extras.opened(translator, attention, links, trace, inputs=[file, glossary]) as extras:
         for lines in translate_file(

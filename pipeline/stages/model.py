@@ -38,7 +38,7 @@ def assemble_model(trained: Path, dictionaries: Sequence[Path], home: Path, out:
 def finish_model(dictionaries: Sequence[Dictionary], home: Path, out: Path) -> None:
     """Add the dictionaries, the first to know a word deciding it, and make room in `home`."""
     if dictionaries:
-        dictionaries[0].write(out / DICTIONARY_FILE)
+        Dictionary.merged(dictionaries).write(out / DICTIONARY_FILE)
     old = home / WEIGHTS_FILE
     if old.is_file() and not filecmp.cmp(old, out / WEIGHTS_FILE, shallow=False):
         aside = unused_name(home.resolve(), "previous")

@@ -79,6 +79,11 @@ def test_terms_addresses_and_literal_markers_come_through(translator):
     assert "unk1" in marker
 
 
+@pytest.mark.parametrize("literal", ["<unk>", "unk_null", "unk-1", "12/05/2024"])
+def test_what_moses_would_shred_comes_through_whole(translator, literal):
+    assert literal in translator.translate([f"The dog sees {literal}."])[0]
+
+
 def test_a_shortlist_rarely_matters_and_ignores_neighbours(translator, model, lines):
     short = Translator.load(model, "cpu", shortlist=30)
     found = short.translate(lines)

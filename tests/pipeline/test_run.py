@@ -50,9 +50,7 @@ def test_a_run_ends_in_a_report_where_restoring_helps(finished_run):
 def test_the_report_scores_what_the_model_folder_translates(finished_run, tmp_path):
     moved = shutil.copytree(finished_run / "model", tmp_path / "elsewhere")
     translations = Translator.load(moved).translate(read_lines(finished_run / "download/test.en"))
-    reported = read_lines(finished_run / "postprocess/restored.txt")
-    same = sum(a == b for a, b in zip(translations, reported, strict=True))
-    assert same >= 0.99 * len(translations)  # saved attention is rounded
+    assert translations == list(read_lines(finished_run / "postprocess/restored.txt"))
 
 
 def test_a_moved_run_is_fresh_and_says_so_without_torch(copy, quick_settings):

@@ -57,7 +57,7 @@ def test_kept_markers_postprocess_to_the_same_lines(call, expected, tmp_path):
 
 
 def test_a_glossary_a_pattern_and_the_trace(call, tmp_path):
-    (tmp_path / "terms.csv").write_text("English;French\r\ndog;Grand Toutou\r\n", "utf-8-sig")
+    (tmp_path / "terms.csv").write_text("French;English\r\nGrand Toutou;dog\r\n", "utf-8-sig")
     result = call(
         *("translate", "--glossary", tmp_path / "terms.csv", "--keep", r"cat\b", "--fast"),
         *("--trace", tmp_path / "trace", "--links", tmp_path / "links"),

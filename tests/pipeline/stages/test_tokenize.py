@@ -22,7 +22,9 @@ def tokenize(tmp_path_factory):
             write_lines(path, lines)
         vocab = VocabSettings(size=size)
         chosen = TokenizeSettings(**settings)
-        tokenize_corpus(splits, choose_tokenizers(splits["train"], ("en", "fr"), chosen, vocab), out)
+        tokenize_corpus(
+            splits, choose_tokenizers(splits["train"], ("en", "fr"), chosen, vocab), out
+        )
         return out
 
     return run
