@@ -3,7 +3,7 @@
 import json
 from collections.abc import Collection, Iterator
 from itertools import groupby
-from typing import Any, Literal, NamedTuple, get_args, get_origin
+from typing import Any, Literal, NamedTuple, Union, get_args, get_origin
 
 from pipeline.recipe import Recipe
 
@@ -40,4 +40,5 @@ def reference_page() -> Iterator[str]:
 def _choices(annotation: Any) -> list[str]:
     if get_origin(annotation) is Literal:
         return list(map(str, get_args(annotation)))
-    return [choice for part in get_args(annotation) for choice in _choices(part)]
+    parts = get_args(annotation) if get_origin(annotation) is Union else ()
+    return [choice for part in parts for choice in _choices(part)]

@@ -119,15 +119,21 @@ def read_text(path: Path, encoding: str = "utf-8") -> str:
 
 
 def read_parallel(*paths: Path, encoding: str = "utf-8") -> Iterator[tuple[str, ...]]:
-    """Yield one line of each file at a time. Unequal files are refused with their counts."""
+    """Yield one line of each file at a time.
+
+    Unequal files are refused with their counts, unless only blank lines at the end are left over.
+    """
     rows = zip_longest(*(read_lines(path, encoding) for path in paths))
     for shared, row in enumerate(rows):
-        if None in row:
-            counts = [shared] * len(paths)
-            for rest in chain([row], rows):
-                counts = [n + (line is not None) for n, line in zip(counts, rest, strict=True)]
+        if None not in row:
+            yield row
+            continue
+        counts, text_left = [shared] * len(paths), False
+        for rest in chain([row], rows):
+            counts = [n + (line is not None) for n, line in zip(counts, rest, strict=True)]
+            text_left |= any(line and line.strip() for line in rest)
+        if text_left:
             raise unequal_lengths(zip(map(display_name, paths), counts, strict=True))
-        yield row
 
 
 def unequal_lengths(counts: Iterable[tuple[str, int]]) -> UserError:

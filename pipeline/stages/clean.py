@@ -50,8 +50,10 @@ def clean(
         sources = _measure_file(source, source_copy, encoding)
         targets = _measure_file(target, target_copy, encoding)
         names = display_name(source), display_name(target)
-        if len(sources) != len(targets):
+        pairs = min(len(sources), len(targets))
+        if any(side["length"][pairs:].any() for side in (sources, targets)):
             raise unequal_lengths(zip(names, (len(sources), len(targets)), strict=True))
+        sources, targets = sources[:pairs], targets[:pairs]  # less blank lines at one file's end
         overlap = _overlap(sources, targets, held_out, encoding)
         keep, dropped = _judge(sources, targets, overlap, settings)
         counts = {"read": len(keep), "kept": int(keep.sum()), **dropped}

@@ -67,6 +67,12 @@ def test_a_file_whose_lines_end_in_cr_alone_is_refused(tmp_path):
         list(read_lines(tmp_path / "f"))
 
 
+def test_blank_lines_left_over_at_the_end_are_ignored(tmp_path):
+    (tmp_path / "a").write_text("1\n\n")
+    (tmp_path / "b").write_text("1\n2\n \n\n")
+    assert list(read_parallel(tmp_path / "a", tmp_path / "b")) == [("1", "1"), ("", "2")]
+
+
 def test_unequal_files_are_refused_with_both_counts(tmp_path):
     (tmp_path / "a").write_text("1\n")
     (tmp_path / "b").write_text("1\n2\n3\n")
