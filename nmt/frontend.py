@@ -52,10 +52,12 @@ class Frontend:
         try:
             saved = json.loads((folder / _SCHEME_FILE).read_bytes())
             SCHEMES[saved["scheme"]]
+            words = [Vocabulary.read(folder / f"{side}.vocab").words for side in _SIDES]
+        except FileNotFoundError as error:
+            raise UserError(f"{error.filename} is missing. Copy the whole folder.") from None
         except (ValueError, KeyError, TypeError):
             raise UserError(f"{folder / _SCHEME_FILE} is damaged. Restore it.") from None
         tokenizers = [load_tokenizer(folder, side) for side in _SIDES]
-        words = [Vocabulary.read(folder / f"{side}.vocab").words for side in _SIDES]
         return cls.assemble(saved["scheme"], tokenizers, words)
 
     def save(self, folder: Path) -> None:

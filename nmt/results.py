@@ -16,19 +16,36 @@ from nmt.search.history import Hypothesis
 from nmt.search.scoring import Forced
 
 
+class _Block(NamedTuple):
+    first_source: int
+    first_token: int
+    weights: NDArray[np.float32]
+
+
 class Translation(NamedTuple):
     text: str
     score: float  # what ranks it: the log-probability after length and coverage penalties
     log_probability: float
     source: list[str]  # tokens
     tokens: list[str]  # as the model wrote them, markers included
-    attention: NDArray[np.float32] | None  # [len(tokens), len(source)]
     replacements: list[Replacement]
+    attention_blocks: list[_Block]  # one a segment; a long line's whole matrix would be huge
+
+    @property
+    def attention(self) -> NDArray[np.float32] | None:
+        """Weights [len(tokens), len(source)], or None without attention or without words."""
+        if not self.attention_blocks:
+            return None
+        matrix = np.zeros((len(self.tokens), len(self.source)), np.float32)
+        for i, j, weights in self.attention_blocks:
+            matrix[j : j + len(weights), i : i + weights.shape[1]] = weights
+        return matrix
 
     @property
     def links(self) -> list[Link]:
         """Each output token with the source token that it attended to most."""
-        return [] if self.attention is None else hard_links(self.attention)
+        blocks = self.attention_blocks
+        return [(i + s, j + t) for i, j, weights in blocks for s, t in hard_links(weights)]
 
     @classmethod
     def of(
@@ -40,23 +57,20 @@ class Translation(NamedTuple):
         restored: Sequence[Restored],
     ) -> "Translation":
         """Put a line's segments end to end, with positions counted over the whole line."""
-        source = [token for segment in segments for token in segment.tokens]
-        tokens = [token for output in outputs for token in output]
-        attended = any(part.attention is not None for part in parts)
-        attention = np.zeros((len(tokens), len(source)), np.float32) if attended else None
-        replacements, i, j, words = [], 0, 0, 0
+        score, log_probability = sum(p.score for p in parts), sum(p.log_probability for p in parts)
+        whole, words = cls(text, score, log_probability, [], [], [], []), 0
         for segment, part, output, result in zip(segments, parts, outputs, restored, strict=True):
-            if attention is not None:
-                attention[j : j + len(output), i : i + len(segment.tokens)] = part.attention
+            start = len(whole.source)
+            if part.attention is not None:
+                whole.attention_blocks.append(_Block(start, len(whole.tokens), part.attention))
             for found in result.replacements:
-                place = None if found.source_position is None else i + found.source_position
-                replacements.append(
-                    found._replace(position=words + found.position, source_position=place)
-                )
-            i, j, words = i + len(segment.tokens), j + len(output), words + len(word_steps(output))
-        score = sum(part.score for part in parts)
-        log_probability = sum(part.log_probability for part in parts)
-        return cls(text, score, log_probability, source, tokens, attention, replacements)
+                place = None if found.source_position is None else start + found.source_position
+                moved = found._replace(position=words + found.position, source_position=place)
+                whole.replacements.append(moved)
+            whole.source.extend(segment.tokens)
+            whole.tokens.extend(output)
+            words += len(word_steps(output))
+        return whole
 
 
 class Score(NamedTuple):
@@ -68,6 +82,11 @@ class Score(NamedTuple):
     @property
     def log_probability(self) -> float:
         return sum(self.token_scores)
+
+    @property
+    def links(self) -> list[Link]:
+        """Each token with the source token most attended to as it was predicted."""
+        return [] if self.attention is None else hard_links(self.attention[: len(self.tokens)])
 
     @property
     def perplexity(self) -> float:

@@ -30,14 +30,14 @@ from nmt.search.history import Hypothesis
 from nmt.search.scoring import force
 from nmt.search.shortlist import CandidateLists
 from nmt.settings.rare import RestoreSettings
-from nmt.settings.search import SearchSettings
+from nmt.settings.search import SearchSettings, check_needs
 from nmt.text.lines import MAX_LINE_LENGTH
 
 logger = logging.getLogger(__name__)
 Folder = str | PathLike[str]
 _FAST_SHORTLIST = 1_000
 _MAX_HYPOTHESES = 8_192  # in one batch
-_LESS_MEMORY = "Lower --batch-size or --beam."
+_LESS_MEMORY = "Lower the batch size, or the beam."
 
 
 class Translator:
@@ -60,8 +60,12 @@ class Translator:
         device = models[0].softmax_bias.device
         rough = self.settings.fast and has_bfloat16(device)
         self.ensemble = Ensemble(models, torch.bfloat16 if rough else torch.float32)
-        if self.settings.shortlist and not self.dictionary:
-            raise UserError("search.shortlist needs a dictionary, and this model has none.")
+        check_needs(
+            self.settings,
+            self.restorer.settings,
+            attention=self.ensemble.attends,
+            dictionary=bool(self.dictionary),
+        )
 
     @classmethod
     def load(
@@ -126,8 +130,9 @@ class Translator:
         sources, targets = _as_lines(sources), _as_lines(targets)
         if len(sources) != len(targets):
             raise UserError(f"There are {len(sources)} sources for {len(targets)} targets.")
-        if any(len(line) > MAX_LINE_LENGTH for line in (*sources, *targets)):
-            raise UserError(f"A line has over {MAX_LINE_LENGTH:,} characters. Score sentences.")
+        for line in (*sources, *targets):
+            if len(line) > MAX_LINE_LENGTH:
+                raise _too_long(line, f"{MAX_LINE_LENGTH:,} characters")
         return self.score_tokens(
             [self.frontend.source_tokenizer.tokenize(line) for line in sources],
             [self.frontend.target_tokenizer.tokenize(line) for line in targets],
@@ -136,9 +141,9 @@ class Translator:
     def score_tokens(
         self, sources: Sequence[list[str]], targets: Sequence[list[str]]
     ) -> list[Score]:
-        for number, pair in enumerate(zip(sources, targets, strict=True), 1):
-            if max(map(len, pair)) > MAX_TOKENS:
-                raise UserError(f"Pair {number} has over {MAX_TOKENS:,} tokens. Score sentences.")
+        for tokens in (*sources, *targets):
+            if len(tokens) > MAX_TOKENS:
+                raise _too_long(" ".join(tokens), f"{MAX_TOKENS:,} tokens")
         frontend, vocabulary = self.frontend, self.frontend.target_vocabulary
         markers = vocabulary.encode(vocabulary.markers, annotated=True)
         pairs = [
@@ -214,6 +219,10 @@ class Translator:
         ]
         text = self.frontend.join(result.tokens for result in restored)
         return Translation.of(text, segments, parts, outputs, restored)
+
+
+def _too_long(line: str, limit: str) -> UserError:
+    return UserError(f"The line that starts {line[:50]!r} has over {limit}. Score it in sentences.")
 
 
 def _as_lines(lines: Iterable[str]) -> list[str]:

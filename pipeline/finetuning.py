@@ -5,6 +5,7 @@ from pathlib import Path
 from nmt.errors import UserError
 from nmt.frontend import Frontend
 from nmt.model.blueprint import Blueprint
+from nmt.text.languages import language_code
 from pipeline.recipe import Recipe
 
 _TRAINING_ONLY = {"dropout", "softmax_partition"}  # model settings that no weight depends on
@@ -28,6 +29,11 @@ def inherit(recipe: Recipe, new_model: Path) -> Recipe:
             "lowercase": source.lowercase,
         },
     }
+    langs = recipe.langs and tuple(map(language_code, recipe.langs))
+    if langs and frontend.langs not in (langs, ("source", "target")):
+        raise UserError(
+            f"{folder} translates {' to '.join(frontend.langs)}. Give those as --langs."
+        )
     values = recipe.model_dump(exclude_unset=True)
     for section, fixed in inherited.items():
         for key, value in values.get(section, {}).items():

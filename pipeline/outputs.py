@@ -135,6 +135,10 @@ def _publish(aside: Path, out: Path, inputs: set[Path], origin: Mapping[str, Any
     for name in in_the_way:
         kept_as = (out / name).rename(unused_name(out / name, "edited"))
         logger.warning(f"{out / name} had been altered, and is kept as {kept_as.name}")
+    for name in files.keys() - before.files.keys():
+        # The user's file already has this very content. Claimed, it could later be replaced.
+        if (out / name).exists() and (not origin or (out / name).resolve() in inputs):
+            del files[name]
     for name in ours & files.keys() if origin is None else ours:
         (out / name).unlink()
     # Claim the names first: killed half-way, the folder is unfinished but still ours.

@@ -9,7 +9,7 @@ from operator import getitem
 from pathlib import Path
 from typing import Any
 
-from pydantic import NonNegativeInt
+from pydantic import Field, NonNegativeInt
 
 from nmt.errors import UserError
 from nmt.settings.base import Section
@@ -28,7 +28,7 @@ class Recipe(Section):
     """Source and target language codes."""
     seed: NonNegativeInt = 1
     """Seeds the held-out split, the initial weights, batch order and dropout."""
-    device: str = "auto"
+    device: str = Field("auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
     """`cpu`, `cuda`, `cuda:N`, or `auto` for the GPU when there is one."""
     data: DataSettings = DataSettings()
     tokenize: TokenizeSettings = TokenizeSettings()

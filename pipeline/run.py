@@ -11,6 +11,7 @@ from pathlib import Path
 from nmt.errors import UserError
 from nmt.frontend import Frontend
 from nmt.model.blueprint import BLUEPRINT_FILE, DICTIONARY_FILE, WEIGHTS_FILE
+from nmt.settings.search import check_needs
 from nmt.text.languages import language_code
 from nmt.text.tokenizers import Tokenizer, load_tokenizer, tokenizer_files
 from pipeline.cache import Stage, ensure
@@ -62,6 +63,8 @@ class _Chain:
         self.aligned = tested and set(recipe.tokenize.kinds) <= {"moses", "none"}
         self.scheme = recipe.rare.scheme if self.aligned or self.base else "none"
         self.aligned |= self.scheme != "none"
+        attends = recipe.model.attention != "none"
+        check_needs(recipe.search, recipe.restore, attention=attends, dictionary=self.aligned)
 
     def build(self, until: Step) -> None:
         inputs = local_inputs(self.recipe.data, self.langs)
@@ -190,7 +193,7 @@ class _Chain:
             )
 
         inputs = [source, reference, *systems.values(), *corpus, vocabulary]
-        yield self._stage("evaluate", ["evaluate", "tokenize"], inputs, build_scores)
+        yield self._stage("evaluate", ["evaluate", "tokenize", "langs"], inputs, build_scores)
 
         build = partial(inspect_model, model, source, recipe.report.phrases, device=recipe.device)
         yield self._stage("inspect", ["report.phrases"], [source, *_files(model)], build)

@@ -7,11 +7,9 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TextIO
 
-import numpy as np
-
 from nmt.errors import UserError
 from nmt.frontend import adopt_tokens
-from nmt.rare.attention import format_attention, hard_links
+from nmt.rare.attention import format_attention
 from nmt.rare.glossary import Glossary
 from nmt.rare.links import format_links
 from nmt.rare.restore import format_trace
@@ -20,7 +18,7 @@ from nmt.text.lines import MAX_LINE_LENGTH, display_name, read_blocks, read_line
 from pipeline.parallel import blocks_of
 
 if TYPE_CHECKING:
-    from nmt.results import Score
+    from nmt.results import Score, Translation
     from nmt.translator import Translator
 
 logger = logging.getLogger(__name__)
@@ -57,12 +55,12 @@ class Extras(NamedTuple):
                 for path in (attention, links, trace)
             )
 
-    def write_attention(self, weights: np.ndarray | None) -> None:
-        matrix = np.empty((0, 0)) if weights is None else weights
+    def write_attention(self, result: "Translation | Score") -> None:
         if self.attention:
-            print(format_attention(matrix), file=self.attention)
+            weights = result.attention
+            print("[]" if weights is None else format_attention(weights), file=self.attention)
         if self.links:
-            print(format_links(hard_links(matrix)), file=self.links)
+            print(format_links(result.links), file=self.links)
 
 
 def translate_file(
@@ -86,7 +84,7 @@ def translate_file(
                     text = " ".join(each.tokens) if keep_markers and each.tokens else each.text
                     entry = Entry(number, text, f"NMT= {each.log_probability:.4f}", each.score)
                     output.append(str(entry) if as_n_best else text)
-                    extras.write_attention(each.attention)
+                    extras.write_attention(each)
                 number += 1
                 if extras.trace:
                     extras.trace.writelines(
@@ -105,10 +103,10 @@ def translate_file(
 def score_files(
     translator: "Translator", source: Path, target: Path, tokenized: bool, encoding: str
 ) -> Iterator[list["Score"]]:
-    pairs, frontend = list(read_parallel(source, target, encoding=encoding)), translator.frontend
-    size = _BATCHES_SORTED * translator.settings.batch_size
-    for start in range(0, len(pairs), size):
-        sources, targets = zip(*pairs[start : start + size], strict=True)
+    frontend = translator.frontend
+    pairs = list(read_parallel(source, target, encoding=encoding))  # unequal files fail at once
+    for block in blocks_of(pairs, _BATCHES_SORTED * translator.settings.batch_size):
+        sources, targets = zip(*block, strict=True)
         if tokenized:
             yield translator.score_tokens(
                 adopt_tokens(sources, frontend.source_tokenizer, frontend.source_vocabulary),
@@ -133,7 +131,8 @@ def format_scores(
                 line += f"\t{' '.join([*score.tokens, '</s>'])}\t{each}"
             lines.append(line)
             if score.attention is not None:
-                extras.write_attention(score.attention[1:] if link_input else score.attention[:-1])
+                rows = score.attention[1:] if link_input else score.attention[:-1]
+                extras.write_attention(score._replace(attention=rows))
         yield lines
     if tokens:
         logger.info(f"Perplexity: {math.exp(-total / tokens):.2f} over {tokens:,} tokens")

@@ -53,7 +53,8 @@ systems=(--hypothesis "markers=$out/postprocess/unrestored.txt")
 for way in offset attention; do
   output=$out/comparison/$way.fr
   if [[ ! $output -nt $restored ]]; then
-    nmt translate --model "$out/model" --set "restore.locate=$way" "$text/test.en" >"$output.part"
+    nmt translate --model "$out/model" ${sets[@]+"${sets[@]}"} --set "restore.locate=$way" \
+      "$text/test.en" >"$output.part"
     mv "$output.part" "$output"
   fi
   systems+=(--hypothesis "$way=$output")

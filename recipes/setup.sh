@@ -24,12 +24,12 @@ install() {
   export PATH=$venv/bin:$PATH
 }
 
-# Reads `[DATA_FOLDER] [--out DIR] [OPTION]...` into $data, $out and $options.
+# Reads the arguments into $data, $out, $sets, and $options for the rest, which go to `nmt run`.
 # usage: read_arguments NAME "$@"
 read_arguments() {
   local name=$1
   shift
-  data="" out=runs/$name options=()
+  data="" out=runs/$name sets=() options=()
   if [[ $# -gt 0 && $1 != -* ]]; then
     data=$1
     shift
@@ -45,6 +45,11 @@ read_arguments() {
         shift
         ;;
       --out=*) out=${1#*=} ;;
+      --set)
+        sets+=("--set=${2:?--set needs KEY=VALUE}")
+        shift
+        ;;
+      --set=*) sets+=("$1") ;;
       *) options+=("$1") ;;
     esac
     shift
@@ -55,24 +60,26 @@ read_arguments() {
 # usage: run_recipe NAME FOLDER [OPTION]...
 run_recipe() {
   nmt run "$recipes/$1.toml" --out "$2" ${data:+--corpus "$data"} "${@:3}" \
-    ${options[@]+"${options[@]}"}
+    ${sets[@]+"${sets[@]}"} ${options[@]+"${options[@]}"}
 }
 
-# Trains $MEMBERS models from different seeds, and reports on the first and on their ensemble.
-# The recipe must score by error rate, and its target be written without a length penalty.
+# Runs a recipe that scores by error rate. With MEMBERS=N, trains N - 1 more models from other
+# seeds, and compares their ensemble with the first in OUT/ensemble.
 # usage: run_ensemble NAME SOURCE_LANG TARGET_LANG
 run_ensemble() {
   local seed members=${MEMBERS:-1} models=(--model "$out/model") text=$out/download
   run_recipe "$1" "$out"
   ((members > 1)) && [[ -f $out/postprocess/restored.txt ]] || return 0
+  # Models this small gain more from running side by side than from threads.
+  seq 2 "$members" | OMP_NUM_THREADS=1 xargs -P "$(getconf _NPROCESSORS_ONLN)" -I @@ \
+    nmt train "$recipes/$1.toml" --data "$out/bucket" ${sets[@]+"${sets[@]}"} \
+    --set seed=@@ --model "$out/members/@@"
   for ((seed = 2; seed <= members; seed++)); do
-    # The first run's splits, so that a split-off test set stays unseen by every member.
-    nmt run "$recipes/$1.toml" ${options[@]+"${options[@]}"} --set "seed=$seed" --until train \
-      --corpus "$text" --out "$out/members/$seed"
-    models+=(--model "$out/members/$seed/model")
+    models+=(--model "$out/members/$seed")
   done
   mkdir -p "$out/ensemble"
-  nmt translate "${models[@]}" --set search.length_penalty=0 "$text/test.$2" >"$out/ensemble/test.$3"
+  nmt translate "${models[@]}" --set search.length_penalty=0 ${sets[@]+"${sets[@]}"} \
+    "$text/test.$2" >"$out/ensemble/test.$3"
   nmt evaluate --source "$text/test.$2" --reference "$text/test.$3" \
     --hypothesis "single=$out/postprocess/restored.txt" \
     --hypothesis "ensemble=$out/ensemble/test.$3" \

@@ -4,7 +4,9 @@ from typing import Self
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
+from nmt.errors import UserError
 from nmt.settings.base import Section
+from nmt.settings.rare import RestoreSettings
 
 
 class SearchSettings(Section):
@@ -37,3 +39,15 @@ class SearchSettings(Section):
                 f"Use --beam {self.n_best} (search.beam), or a smaller --n-best."
             )
         return self
+
+
+def check_needs(
+    search: SearchSettings, restore: RestoreSettings, *, attention: bool, dictionary: bool
+) -> None:
+    """Refuse settings that need what a model lacks."""
+    if search.shortlist and not dictionary:
+        raise UserError("search.shortlist needs a dictionary, which only aligned words give.")
+    if not attention and (search.coverage_penalty or restore.locate == "attention"):
+        raise UserError(
+            "search.coverage_penalty and restore.locate=attention need a model with attention."
+        )

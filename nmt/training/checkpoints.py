@@ -22,7 +22,7 @@ class Checkpoints:
         self._all, self._own, self._total = folder, folder / str(total_steps), total_steps
 
     def latest(self) -> dict[str, Any] | None:
-        reachable = [path for path in self._all.glob("*/*.pt") if int(path.stem) <= self._total]
+        reachable = [p for p in self._all.glob("*/*.pt") if int(p.parent.name) <= self._total]
         reachable.sort(key=lambda path: (path.parent == self._own, int(path.stem)), reverse=True)
         for path in reachable:
             try:

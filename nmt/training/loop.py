@@ -110,7 +110,7 @@ class Trainer:
         if not math.isfinite(loss + sum(p.detach().sum() for p in self.model.parameters())):
             raise UserError(
                 f"The loss stopped being a number by update {progress.step}. Earlier checkpoints "
-                "are intact. Lower train.learning_rate or train.clip_norm."
+                "are intact. Start again with a lower train.learning_rate or train.clip_norm."
             )
         seconds = time.monotonic() - started
         progress.seconds += seconds

@@ -1,5 +1,6 @@
 """One update of the weights: forward, backward, clipping and the optimiser."""
 
+import warnings
 from collections.abc import Iterable
 from contextlib import nullcontext
 from typing import Any
@@ -66,6 +67,8 @@ class Update:
 
 
 def _optimizer(name: str, parameters: Iterable[Tensor], rate: Tensor) -> torch.optim.Optimizer:
+    # A capturable optimiser complains of the eager first update that capture itself needs.
+    warnings.filterwarnings("ignore", "This instance was constructed with capturable=True")
     if name == "adam":
         return torch.optim.Adam(parameters, rate, (0.9, 0.98), fused=True, capturable=rate.is_cuda)
     if name == "sgd":

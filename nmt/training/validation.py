@@ -13,8 +13,6 @@ from nmt.settings.search import SearchSettings
 from nmt.training.selection import DevScores
 from nmt.translator import Translator
 
-_GREEDY = SearchSettings(beam=1, batch_size=256)
-
 
 class DevSet:
     """Tokenized pairs without annotation. Unknown words are restored by copying alone."""
@@ -25,8 +23,10 @@ class DevSet:
         frontend: Frontend,
         blueprint: Blueprint,
         device: torch.device,
+        batch_size: int,
     ) -> None:
         self._frontend, self._blueprint, self._device = frontend, blueprint, device
+        self._greedy = SearchSettings(beam=1, batch_size=batch_size)
         split = ([line.split() for line in pair] for pair in pairs)
         usable = [pair for pair in split if all(0 < len(side) <= MAX_TOKENS for side in pair)]
         self._sources, self._targets = [s for s, _ in usable], [t for _, t in usable]
@@ -36,7 +36,7 @@ class DevSet:
 
     def __call__(self, weights: Weights) -> DevScores:
         model = Model.with_weights(self._blueprint, weights).to(self._device)
-        translator = Translator([model], self._frontend, settings=_GREEDY)
+        translator = Translator([model], self._frontend, settings=self._greedy)
         found = translator.decode_segments([[Segment(tokens, {})] for tokens in self._sources])
         texts = [best.text for best, *_ in found]
         references = [self._frontend.join([tokens]) for tokens in self._targets]

@@ -26,6 +26,12 @@ InputFile = Annotated[
         show_default=False,
     ),
 ]
+RecipeFile = Annotated[
+    Path | None,
+    typer.Argument(
+        help="Settings, which flags override.", metavar="[RECIPE.toml]", exists=True, dir_okay=False
+    ),
+]
 Out = Annotated[Path, typer.Option(help="Folder to write.", metavar="DIR", file_okay=False)]
 ModelFolder = Annotated[Path, typer.Option(help="Model folder.", metavar="DIR", file_okay=False)]
 Langs = Annotated[

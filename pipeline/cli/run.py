@@ -1,11 +1,10 @@
 """Commands that concern a whole run."""
 
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from pipeline.cli.options import Assignments, Langs, Out, print_lines
+from pipeline.cli.options import Assignments, Langs, Out, RecipeFile, print_lines
 from pipeline.steps import STEPS, Step
 
 app = typer.Typer()
@@ -19,15 +18,7 @@ def _pair_option(purpose: str) -> Any:
 @app.command(epilog="`nmt settings` lists every setting.")
 def run(
     out: Out,
-    recipe: Annotated[
-        Path | None,
-        typer.Argument(
-            help="Settings, which flags override.",
-            metavar="[RECIPE.toml]",
-            exists=True,
-            dir_okay=False,
-        ),
-    ] = None,
+    recipe: RecipeFile = None,
     langs: Langs = None,
     corpus: Annotated[
         str | None, typer.Option(help="A corpus, as `nmt download` takes it.", metavar="SPEC")

@@ -12,6 +12,7 @@ from pipeline.cli.options import (
     Langs,
     ModelFolder,
     Out,
+    RecipeFile,
     file_option,
     with_settings,
 )
@@ -73,6 +74,7 @@ def bucket(
 
 @app.command(cls=with_settings("seed", "device", "model", "train"))
 def train(
+    recipe: RecipeFile = None,
     data: Annotated[Path | None, _folder_option("A folder that `nmt bucket` wrote.")] = None,
     source: Annotated[Path | None, file_option("Raw source text, in place of --data.")] = None,
     target: Annotated[Path | None, file_option("Raw target text.")] = None,
@@ -92,14 +94,14 @@ def train(
     if data and not (source or target or dev):
         from pipeline.single import train_from_buckets
 
-        train_from_buckets(data, load_recipe(assignments), model, dictionary, encoding)
+        train_from_buckets(data, load_recipe(assignments, file=recipe), model, dictionary, encoding)
     elif source and target and not (data or dictionary):
         from pipeline.outputs import work_folder
         from pipeline.run import train_from_text
 
         files = {"data.train": (str(source), str(target)), "data.dev": dev and tuple(map(str, dev))}
-        recipe = load_recipe(assignments, files | {"langs": langs, "data.encoding": encoding})
-        train_from_text(recipe, work_folder(model), model)
+        flags = files | {"langs": langs, "data.encoding": encoding}
+        train_from_text(load_recipe(assignments, flags, recipe), work_folder(model), model)
     else:
         raise UserError(
             "Give either --data, with --dictionary if you have one, "

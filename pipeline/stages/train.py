@@ -27,8 +27,11 @@ from pipeline.stages.bucket import DEV_FILES, SUMMARY_FILE
 from pipeline.watch import LOG_FILE, stop_requests, watching
 
 logger = logging.getLogger(__name__)
-# Changing these leaves the updates made so far valid.
-_RESUMABLE = {"epochs", "max_steps", "patience", "checkpoint_minutes", "capture", "init_from"}
+# Changing these leaves the updates made so far valid, or else shows in another way.
+_RESUMABLE = {
+    *("epochs", "max_steps", "patience", "checkpoint_minutes", "capture"),
+    *("init_from", "batch_size", "accumulate"),
+}
 
 
 def train(
@@ -44,14 +47,14 @@ def train(
     if not (data / SUMMARY_FILE).is_file():
         raise UserError(f"{data} is not a folder that `nmt bucket` wrote.")
     device, frontend, corpus = find_device(device_name), Frontend.load(data), BucketedCorpus(data)
-    memory = "Lower train.batch_size, and raise train.accumulate to make up for it."
+    memory = "Halve train.batch_size and double train.accumulate to carry on."
     with joined_team(device) as team, explaining_memory(memory):
         torch.manual_seed(seed)
         model = _first_model(architecture, frontend, corpus, settings.init_from).to(device)
         pairs = read_parallel(*_dev_files(data)) if _dev_files(data) else ()
-        dev = DevSet(pairs, frontend, model.blueprint, device)
+        dev = DevSet(pairs, frontend, model.blueprint, device, 2 * settings.batch_size)
         trainer = Trainer(model, corpus, settings, seed, team)
-        folder = work / _identity(data, model.blueprint, settings, [seed, team.size])
+        folder = work / _identity(data, model.blueprint, settings, [seed, trainer.pairs_per_update])
         checkpoints = Checkpoints(folder, trainer.total_steps)
         trainer.resume(checkpoints)
         log = folder / LOG_FILE

@@ -49,6 +49,7 @@ def test_a_paragraph_is_translated_sentence_by_sentence(translator, lines):
         sum(b.log_probability for (b,) in parts), abs=1e-3
     )
     np.testing.assert_allclose(whole.attention.sum(1), 1, atol=1e-4)
+    assert whole.links == [(row.argmax(), j) for j, row in enumerate(whole.attention)]
     assert all(
         whole.source[r.source_position] == r.source_word
         for r in whole.replacements
@@ -113,6 +114,7 @@ def cut(path):
         ("model.json", cut, "damaged"),
         ("model.json", lambda path: path.unlink(), "no model"),
         ("model.json", lambda path: path.write_text(json.dumps({"format": 99})), "later release"),
+        ("scheme.json", lambda path: path.unlink(), "is missing"),
         ("target.vocab", lambda path: path.write_text("a\n"), "not those of its weights"),
     ],
 )

@@ -30,6 +30,14 @@ def test_a_users_file_of_the_same_name_stops_everything(tmp_path):
     assert visible(tmp_path) == {"b": "mine"}
 
 
+def test_a_users_file_that_equals_an_output_stays_the_users(tmp_path):
+    (tmp_path / "a").write_text("mine")
+    publish(tmp_path, {"a": "mine"})
+    with pytest.raises(UserError, match="not a file that nmt wrote"):
+        publish(tmp_path, {"a": "2"})
+    assert visible(tmp_path) == {"a": "mine"}
+
+
 def test_an_input_is_never_overwritten_even_if_we_wrote_it(tmp_path):
     publish(tmp_path, {"a": "1"})
     with pytest.raises(UserError, match="is an input"):

@@ -142,6 +142,22 @@ def test_fine_tuning_starts_from_the_model_and_keeps_its_vocabulary(finished_run
     assert after == pytest.approx(before, rel=0.1)
     with pytest.raises(UserError, match=r"keeps model\.hidden_size=64"):
         run(load_recipe([*settings, "model.hidden_size=32"], files), tmp_path)
+    with pytest.raises(UserError, match="translates en to fr"):
+        run(load_recipe(settings, files | {"langs": ("fr", "en")}), tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        (["tokenize.kind=char", "search.shortlist=50"], "needs a dictionary"),
+        (["model.preset=cho", "search.coverage_penalty=0.2"], "need a model with attention"),
+        (["device=gpu"], "device"),
+    ],
+)
+def test_settings_that_cannot_work_are_refused_before_any_stage(rerun, tmp_path, settings, message):
+    with pytest.raises(UserError, match=message):
+        rerun(*settings, out=tmp_path / "new")
+    assert not (tmp_path / "new").exists()
 
 
 def test_a_report_shows_no_password():

@@ -72,7 +72,7 @@ def test_more_epochs_carry_on_and_fewer_start_again(corpus, tmp_path):
 
     assert steps_reported(3) == [5, 10, 15]
     assert steps_reported(4) == [20]
-    assert steps_reported(1) == [5]
+    assert steps_reported(2) == [5, 10]
     assert steps_reported(4) == []
 
 
