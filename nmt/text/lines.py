@@ -56,8 +56,10 @@ def decode(blocks: Iterable[bytes], name: str, encoding: str = "utf-8") -> Itera
         ) from None
     line = 1
     for block in chain(blocks, [None]):
+        # The decoder would hold back a pipe's first line if that is shorter than a mark.
+        flush = block is None or (decoder.encoding is None and len(block) < 3 and b"\n" in block)
         try:
-            text = decoder.decode(block or b"", final=block is None)
+            text = decoder.decode(block or b"", final=flush)
         except UnicodeDecodeError as error:
             line += error.object[: error.start].count(b"\n")
             raise _wrong_encoding(name, line, encoding) from None

@@ -82,7 +82,7 @@ def inspect(
     assignments: Assignments = None,
     encoding: Encoding = "utf-8",
 ) -> None:
-    """Draw a model's attention, sentence vectors, training curves and coverage."""
+    """Draw a model's attention, vectors and training curves."""
     from nmt.text.lines import read_lines
     from pipeline.recipe import load_recipe
     from pipeline.report.saved import report_folder
@@ -111,7 +111,7 @@ def plot(
     ] = None,
     assignments: Assignments = None,
 ) -> None:
-    """Draw a report again from its saved numbers, or overlay several."""
+    """Redraw a report from saved numbers, or overlay several."""
     from pipeline.outputs import output_folder
     from pipeline.recipe import load_recipe
     from pipeline.report.saved import find_numbers, report_folder

@@ -19,7 +19,7 @@ InputFile = Annotated[
     Path,
     typer.Argument(
         help="Text to read; standard input if left out.",
-        metavar="[FILE]",
+        metavar="FILE",
         exists=True,
         dir_okay=False,
         allow_dash=True,
@@ -29,7 +29,7 @@ InputFile = Annotated[
 RecipeFile = Annotated[
     Path | None,
     typer.Argument(
-        help="Settings, which flags override.", metavar="[RECIPE.toml]", exists=True, dir_okay=False
+        help="Settings, which flags override.", metavar="RECIPE.toml", exists=True, dir_okay=False
     ),
 ]
 Out = Annotated[Path, typer.Option(help="Folder to write.", metavar="DIR", file_okay=False)]

@@ -33,7 +33,7 @@ def align(
     assignments: Assignments = None,
     encoding: Encoding = "utf-8",
 ) -> None:
-    """Link source and target words, and count them into a dictionary."""
+    """Link source and target words, and make a dictionary."""
     from pipeline.outputs import output_folder
     from pipeline.recipe import load_recipe
     from pipeline.stages import align as stage
@@ -108,7 +108,7 @@ def postprocess(
     assignments: Assignments = None,
     encoding: Encoding = "utf-8",
 ) -> None:
-    """Replace markers by the translation, or a copy, of their source word."""
+    """Replace markers by translated or copied source words."""
     from pipeline.recipe import load_recipe
     from pipeline.stages import postprocess as stage
 

@@ -35,7 +35,7 @@ def run(
         typer.Option(help="Encoding of files that have no byte-order mark.", metavar="NAME"),
     ] = None,
 ) -> None:
-    """Go from raw text to a model and its report, skipping what is up to date."""
+    """Run every stage, skipping those that are up to date."""
     from pipeline.recipe import load_recipe
     from pipeline.run import run
     from pipeline.stages.report import summary_table

@@ -128,7 +128,7 @@ def vocab(
     min_count: Annotated[int, typer.Option(help="Leave out rarer words.", metavar="N", min=1)] = 1,
     encoding: Encoding = "utf-8",
 ) -> None:
-    """List the commonest words of tokenized text, with their counts."""
+    """List the commonest tokens, with their counts."""
     from nmt.text.vocabulary import most_frequent
     from pipeline.stages.vocab import count_file, format_entries
 

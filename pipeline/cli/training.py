@@ -85,7 +85,7 @@ def train(
     assignments: Assignments = None,
     encoding: Encoding = "utf-8",
 ) -> None:
-    """Train a model, from a bucket folder or straight from raw text.
+    """Train a model, from a bucket folder or from raw text.
 
     Checkpoints and prepared text go to MODEL.work, and the same command carries on from them.
     """

@@ -104,7 +104,7 @@ def score(
     assignments: Assignments = None,
     encoding: Encoding = "utf-8",
 ) -> None:
-    """Print each pair's log-probability, its number of tokens and its perplexity."""
+    """Print each pair's log-probability, tokens and perplexity."""
     from pipeline.translating import Extras, format_scores, score_files
 
     translator = _load(model, assignments, {"batch_size": batch_size})
@@ -127,7 +127,7 @@ def rescore(
     assignments: Assignments = None,
     encoding: Encoding = "utf-8",
 ) -> None:
-    """Rank an n-best list again, by a mix of its own scores and the model's."""
+    """Rank another system's n-best list again, with a model."""
     from pipeline.translating import rescore_file
 
     translator = _load(model, assignments, {"batch_size": batch_size})

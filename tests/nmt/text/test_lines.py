@@ -8,6 +8,7 @@ from xopen import xopen
 from nmt.errors import UserError
 from nmt.text.lines import (
     MAX_LINE_LENGTH,
+    decode,
     read_lines,
     read_parallel,
     refuse_long_lines,
@@ -27,6 +28,10 @@ from nmt.text.lines import (
 def test_files_as_people_save_them_give_the_same_lines(tmp_path, content):
     (tmp_path / "f").write_bytes(content)
     assert list(read_lines(tmp_path / "f")) == ["é", "", "b"]
+
+
+def test_a_very_short_first_line_is_not_held_back():
+    assert list(decode([b"a\n", b"\xc3", b"\xa9"], "a pipe")) == ["a\n", "", "é", ""]
 
 
 def test_only_a_line_feed_ends_a_line(tmp_path):
