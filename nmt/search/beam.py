@@ -12,6 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from nmt.errors import UserError
 from nmt.search.ensemble import Ensemble, Shortlist, select_rows
 from nmt.search.history import History, Hypothesis
 from nmt.settings.search import SearchSettings
@@ -60,6 +61,10 @@ def beam_search(
     beams = _search(ensemble, source, shortest, longest, settings, shortlist)
     for (i, _, _), beam in zip(tries, beams, strict=True):
         found[i] += (_ranked(hypothesis, len(sources[i]), settings) for hypothesis in beam)
+    if not all(found):
+        raise UserError(
+            "The model's scores are not numbers. Train it with a lower train.learning_rate."
+        )
     return [sorted(beam, key=lambda h: -h.score)[: settings.beam] for beam in found]
 
 

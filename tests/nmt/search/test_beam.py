@@ -6,6 +6,7 @@ import pytest
 import torch
 from toys import WORDS, sentences, toy_model
 
+from nmt.errors import UserError
 from nmt.search import beam
 from nmt.search.beam import beam_search, top
 from nmt.search.ensemble import Ensemble, Shortlist
@@ -62,6 +63,13 @@ def test_a_translation_is_never_endless_nor_empty(eagerness, length):
     found = beam_search(Ensemble([model]), SOURCES, SearchSettings(length_penalty=0))
     assert [len(best.words) for best, *_ in found] == [length(len(s)) for s in SOURCES]
     assert all(math.isfinite(best.score) for best, *_ in found)
+
+
+def test_a_diverged_model_is_reported():
+    model = toy_model()
+    model.softmax_bias.data[5] = math.inf
+    with pytest.raises(UserError, match="not numbers"):
+        beam_search(Ensemble([model]), SOURCES, SearchSettings())
 
 
 def test_the_coverage_penalty_follows_its_equation():
