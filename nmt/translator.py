@@ -59,7 +59,8 @@ class Translator:
         )
         device = models[0].softmax_bias.device
         rough = self.settings.fast and has_bfloat16(device)
-        self.ensemble = Ensemble(models, torch.bfloat16 if rough else torch.float32)
+        markers = len(frontend.target_vocabulary.markers)
+        self.ensemble = Ensemble(models, torch.bfloat16 if rough else torch.float32, markers)
         check_needs(
             self.settings,
             self.restorer.settings,
@@ -144,15 +145,13 @@ class Translator:
         for tokens in (*sources, *targets):
             if len(tokens) > MAX_TOKENS:
                 raise _too_long(" ".join(tokens), f"{MAX_TOKENS:,} tokens")
-        frontend, vocabulary = self.frontend, self.frontend.target_vocabulary
-        markers = vocabulary.encode(vocabulary.markers, annotated=True)
         pairs = [
-            (frontend.source_ids(s), frontend.target_ids(t))
+            (self.frontend.source_ids(s), self.frontend.target_ids(t))
             for s, t in zip(sources, targets, strict=True)
         ]
         with explaining_memory(_LESS_MEMORY):
             forced = in_batches(
-                lambda batch: force(self.ensemble, batch, markers),
+                lambda batch: force(self.ensemble, batch),
                 pairs,
                 lambda pair: max(len(pair[0]), len(pair[1])),
                 self.settings.batch_size,

@@ -11,7 +11,7 @@ from nmt.model.attention import Memory
 from nmt.model.decoder import DecoderState
 from nmt.model.kernels import Product, fast_operations, prepared_product
 from nmt.model.network import Model
-from nmt.text.vocabulary import EOS, PAD
+from nmt.text.vocabulary import EOS, PAD, SPECIALS
 
 
 class Prediction(NamedTuple):
@@ -30,8 +30,12 @@ class Shortlist(NamedTuple):
 class Ensemble:
     """Takes the models over for inference: their weights must not change afterwards."""
 
-    def __init__(self, models: Sequence[Model], dtype: torch.dtype = torch.float32) -> None:
+    def __init__(
+        self, models: Sequence[Model], dtype: torch.dtype = torch.float32, markers: int = 0
+    ) -> None:
+        """`markers` is how many of them follow the special symbols in the target vocabulary."""
         self.models, self.dtype = models, dtype
+        self.markers = slice(len(SPECIALS), len(SPECIALS) + markers) if markers else None
         self.device = models[0].softmax_bias.device
         for model in models:
             model.eval().requires_grad_(False)
@@ -106,9 +110,21 @@ class Ensemble:
         mixed = distributions[0]
         if len(distributions) > 1:
             mixed = torch.stack(distributions).logsumexp(0) - math.log(len(distributions))
+        if self.markers:
+            _pool(mixed[:, self.markers])
         if len(attention) > 1:
             attention = [torch.stack(attention).mean(0)]
         return Prediction(mixed, attention[0] if attention else None, tuple(advanced))
+
+
+def _pool(markers: Tensor) -> None:
+    """Give the likeliest marker the probability of them all, in place.
+
+    Markers are one choice, an unknown word, split by offset. Left apart, each loses to a known
+    word that is less likely than their sum, and names get translated as something else.
+    """
+    total, likeliest = markers.logsumexp(1, keepdim=True), markers.argmax(1, keepdim=True)
+    markers.fill_(-math.inf).scatter_(1, likeliest, total)
 
 
 def select_rows(nested: Any, rows: Tensor) -> Any:

@@ -22,11 +22,10 @@ class Forced(NamedTuple):
 def force(
     ensemble: Ensemble,
     pairs: Sequence[tuple[Sequence[int], Sequence[int | None]]],
-    markers: Sequence[int] = (),
 ) -> list[Forced]:
     """Score targets, given without their end symbols.
 
-    None gets the total probability of `markers`, and the likeliest of them is read next.
+    None stands for whichever marker is likeliest, which has the probability of them all.
     """
     source = ensemble.padded([words for words, _ in pairs])
     target = ensemble.padded([[_OPEN if w is None else w for w in [*t, EOS]] for _, t in pairs])
@@ -35,16 +34,14 @@ def force(
     scores = torch.zeros(target.shape, device=source.device)
     attention = None
     rows = torch.arange(len(source), device=source.device)
-    words, candidates = torch.full_like(rows, BOS), rows.new_tensor(markers)
+    words = torch.full_like(rows, BOS)
     for t in range(target.shape[1]):
         distribution, weights, states = ensemble.step(words, states, memories, ensemble.softmaxes)
         words = target[rows, t]
-        gains = distribution.gather(1, words.clamp(min=0)[:, None])[:, 0]
-        if markers:
-            open_, options = words == _OPEN, distribution[:, candidates]
-            gains = torch.where(open_, options.logsumexp(1), gains)
-            words = torch.where(open_, candidates[options.argmax(1)], words)
-        scores[rows, t] = gains
+        if markers := ensemble.markers:
+            likeliest = markers.start + distribution[:, markers].argmax(1)
+            words = torch.where(words == _OPEN, likeliest, words)
+        scores[rows, t] = distribution.gather(1, words[:, None])[:, 0]
         if weights is not None:
             if attention is None:
                 attention = scores.new_zeros(*target.shape, source.shape[1])

@@ -17,10 +17,8 @@ from nmt.text.vocabulary import BOS, EOS, PAD, UNK
 SOURCES = sentences(6)
 
 
-def log_probabilities(ensemble, source, targets, markers=()):
-    return [
-        sum(f.log_probabilities) for f in force(ensemble, [(source, t) for t in targets], markers)
-    ]
+def log_probabilities(ensemble, source, targets):
+    return [sum(f.log_probabilities) for f in force(ensemble, [(source, t) for t in targets])]
 
 
 @pytest.mark.parametrize("penalty", [0.0, 1.0])
@@ -113,14 +111,23 @@ def test_each_sentence_keeps_to_its_own_shortlist():
         assert found.score == pytest.approx(search([source], [allowed])[0].score, abs=1e-5)
 
 
-def test_an_undecided_marker_gets_the_probability_of_all_markers():
-    ensemble, source, markers = Ensemble([toy_model()]), SOURCES[0], [4, 5, 6]
-    undecided, *each = force(ensemble, [(source, [7, m, 8]) for m in [None, *markers]], markers)
+def test_the_likeliest_marker_gets_the_probability_of_them_all():
+    source, markers = SOURCES[0], [4, 5, 6]
+    each = force(Ensemble([toy_model()]), [(source, [7, marker, 8]) for marker in markers])
     chances = np.exp([forced.log_probabilities[1] for forced in each])
-    assert undecided.log_probabilities[1] == pytest.approx(math.log(chances.sum()), abs=1e-5)
-    assert undecided.log_probabilities[2:] == pytest.approx(
-        each[chances.argmax()].log_probabilities[2:], abs=1e-5
-    )
+    expected = each[chances.argmax()].log_probabilities
+    expected[1] = math.log(chances.sum())
+    (pooled,) = force(Ensemble([toy_model()], markers=3), [(source, [7, None, 8])])
+    assert pooled.log_probabilities == pytest.approx(expected, abs=1e-5)
+
+
+def test_search_pools_markers_as_scoring_does():
+    ensemble, source = Ensemble([toy_model()], markers=4), SOURCES[0]
+    (found,) = beam_search(ensemble, [source], SearchSettings())
+    undecided = [[None if 4 <= word < 8 else word for word in h.words] for h in found]
+    assert all(None in words for words in undecided)
+    forced = log_probabilities(ensemble, source, undecided)
+    assert [h.log_probability for h in found] == pytest.approx(forced, abs=1e-3)
 
 
 @pytest.mark.parametrize("columns", [3, 1280, 5001])
