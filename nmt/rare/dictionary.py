@@ -2,7 +2,6 @@
 
 from collections import ChainMap, Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
 from itertools import chain
 from math import sqrt
 from pathlib import Path
@@ -43,18 +42,6 @@ class Dictionary:
 
     def candidates(self, word: str) -> Sequence[str]:
         return [row[1] for row in self._rows.get(word, ())]
-
-    @cached_property
-    def _targets_by_links(self) -> list[str]:
-        links: dict[str, float] = defaultdict(float)
-        for _, target, n, _ in chain.from_iterable(self._rows.values()):
-            if n:
-                links[target] += n
-        return sorted(links, key=links.__getitem__, reverse=True)
-
-    def commonest_targets(self, count: int) -> Sequence[str]:
-        """The target words with the most links. A dictionary without counts has none."""
-        return self._targets_by_links[:count]
 
     @classmethod
     def merged(cls, dictionaries: Iterable["Dictionary"]) -> Self:

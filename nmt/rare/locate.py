@@ -15,9 +15,9 @@ Finding = Literal["offset", "attention", "both", "nearby", "name", "position", "
 # The values were chosen on newstest2013.
 _ATTENTION_FLOOR = 0.02
 _UNKNOWN_BONUS = 1.0
-_OFF_BY_ONE = 0.1  # for each position away from the marker's own pointer
+_OFF_BY_ONE = 0.02  # for each position away from the marker's own pointer: it breaks near-ties
 _REACH = 4  # positions, beyond which a pointer says nothing
-_LOWEST_SCORE = -1.0
+_LOWEST_SCORE = -1.5
 
 
 class Place(NamedTuple):

@@ -12,7 +12,6 @@ import numpy as np
 from nmt.errors import UserError
 from nmt.rare.attention import DECIMALS
 from nmt.rare.dictionary import Dictionary
-from nmt.rare.leftovers import leftovers
 from nmt.rare.locate import Evidence, Finding, Place
 from nmt.rare.rendering import capitalize, is_name_or_number, translate_word
 from nmt.rare.schemes import SCHEMES, word_steps
@@ -77,8 +76,6 @@ class Restorer:
         words = evidence.words
         places = self._place(evidence, terms)
         replacements = [self._replace(place, source, words, terms) for place in places]
-        if self.settings.tidy:
-            replacements += self._tidy(replacements, evidence)
         replacements.sort(key=lambda r: (r.position, r.marker is not None, r.source_position or 0))
         return Restored(_apply(replacements, words), replacements)
 
@@ -123,15 +120,6 @@ class Restorer:
     def _is_written(self, word: str, output: Sequence[str]) -> bool:
         """Whether the model wrote an unknown word anyway, as a target word that it does know."""
         return not is_reserved(word) and (translate_word(word, self.dictionary) or word) in output
-
-    def _tidy(self, replacements: Sequence[Replacement], evidence: Evidence) -> list[Replacement]:
-        return [
-            Replacement(j, evidence.words[j], None, None, "nothing", [], "deleted")
-            for r in replacements
-            if r.marker
-            and (r.method == "deleted" or (r.method == "copy" and is_name_or_number(r.tokens[0])))
-            for j in leftovers(r.position, r.source_position, evidence, self.dictionary)
-        ]
 
     def _replace(
         self, place: Place, source: Sequence[str], words: Sequence[str], terms: Terms

@@ -40,5 +40,3 @@ class RestoreSettings(Section):
     """What finds a marker's source word: the marker itself, attention, or all that there is."""
     recover: bool = True
     """Put back unknown names and numbers for which the model wrote no marker."""
-    tidy: bool = True
-    """Drop articles and the like that the model invented before a name or a deleted marker."""

@@ -78,7 +78,7 @@ def test_attention_outweighs_the_offset_unless_told_not_to():
 
 def test_the_offset_decides_where_attention_is_spread_thin():
     source, flat = "otter " * 30 + "bush", [np.full(31, 1 / 31)]
-    assert restore(source, "le " * 29 + "unk1", flat * 30, tidy=False).endswith("le buisson")
+    assert restore(source, "le " * 29 + "unk1", flat * 30).endswith("le buisson")
 
 
 def test_two_markers_do_not_take_the_same_word():
@@ -110,26 +110,6 @@ def test_a_dropped_name_or_number_is_put_back():
     assert restore("the 4711 dog", "l'￭ animal", [0, 1]) == "4711 l'￭ animal"
     assert restore("Smith saw", "vit", recover=False) == "vit"
     assert restore("saw London", "vit Londres") == "vit Londres"
-
-
-@pytest.mark.parametrize(
-    ("source", "hypothesis", "attended", "expected"),
-    [
-        ("saw Smith", "vit le unk-1", [0, 1, 1], "vit Smith"),
-        ("saw otter", "vit le unk-1", [0, 1, 1], "vit le loutre"),
-        ("the Smith", "le unk0", [1, 1], "le Smith"),
-        ("Smith 's dog", "chien de unk-2", [2, 0, 0], "chien de Smith"),
-        ("not saw Smith", "vit pas unk0", [1, 0, 2], "vit pas Smith"),
-        ("saw otter", "vit unk0 de le unk_null", [0, 1, 1, 1, 1], "vit loutre"),
-    ],
-)
-def test_only_invented_function_words_are_dropped(source, hypothesis, attended, expected):
-    assert restore(source, hypothesis, attended) == expected
-
-
-def test_nothing_is_dropped_without_attention_or_when_turned_off():
-    assert restore("saw Smith", "vit le unk-1") == "vit le Smith"
-    assert restore("saw Smith", "vit le unk-1", [0, 1, 1], tidy=False) == "vit le Smith"
 
 
 SYMBOLS = [
