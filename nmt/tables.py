@@ -39,8 +39,6 @@ def read_rows(path: Path, encoding: str = "utf-8") -> Iterator[Row]:
     """Yield every row that is not blank, a header too. Cells are unquoted, but not normalized."""
     name, lines = display_name(path), read_lines(path, encoding)
     sample = list(islice(lines, _SAMPLE_LINES))
-    if len(sample) == 1:  # Excel's "CSV (Macintosh)" ends its rows with a lone CR
-        sample = sample[0].split("\r")
     if sample and (declared := re.fullmatch(r'"?sep=(.)"?[\s,;]*', sample[0], re.IGNORECASE)):
         delimiter, sample[0] = declared[1], ""
     else:

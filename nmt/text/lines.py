@@ -76,7 +76,7 @@ def _wrong_encoding(name: str, line: int, encoding: str) -> UserError:
     )
 
 
-def split_lines(texts: Iterable[str], name: str) -> Iterator[list[str]]:
+def split_lines(texts: Iterable[str]) -> Iterator[list[str]]:
     """Regroup pieces of text into non-empty lists of whole lines, without their LF or CRLF."""
     unfinished: list[str] = []
     ended_any = False
@@ -87,9 +87,9 @@ def split_lines(texts: Iterable[str], name: str) -> Iterator[list[str]]:
             unfinished, ended_any = [rest], True
             yield lines
     if last := "".join(unfinished):
-        if last.count("\r") > 1 and not ended_any:
-            raise UserError(f"{name} ends its lines with CR alone. Save it with LF or CRLF.")
-        yield [last]
+        # Excel's "CSV (Macintosh)" ends its lines with CR alone, and has no LF anywhere.
+        macintosh = not ended_any and last.count("\r") > 1
+        yield last.removesuffix("\r").split("\r") if macintosh else [last]
 
 
 def refuse_long_lines(blocks: Iterable[list[str]], path: Path) -> Iterator[list[str]]:
@@ -108,8 +108,7 @@ def refuse_long_lines(blocks: Iterable[list[str]], path: Path) -> Iterator[list[
 
 def read_blocks(path: Path, encoding: str = "utf-8") -> Iterator[list[str]]:
     """Yield about a megabyte of lines at a time, or those that have arrived on a pipe."""
-    name = display_name(path)
-    return split_lines(decode(read_bytes(path), name, encoding), name)
+    return split_lines(decode(read_bytes(path), display_name(path), encoding))
 
 
 def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[str]:

@@ -84,9 +84,13 @@ def test_a_setting_that_a_stored_run_never_had_leaves_it_fresh(rerun, copy):
     assert not rerun()
 
 
-def test_more_epochs_carry_on_and_the_old_model_is_kept(rerun, copy, finished_run, caplog):
+def test_more_epochs_carry_on(rerun, caplog):
     assert list(rerun("train.epochs=5", until="train")) == ["train", "model"]
     assert "carrying on from" in caplog.text
+
+
+def test_a_new_model_moves_the_old_one_aside(rerun, copy, finished_run, caplog):
+    rerun("train.max_steps=2", until="train")
     assert str(copy / "model.previous-1") in caplog.text
     assert weights(copy / "model.previous-1") == weights(finished_run / "model")
     assert Translator.load(copy / "model.previous-1").dictionary

@@ -22,6 +22,7 @@ from nmt.text.lines import (
         "é\n\nb\n".encode(),
         "é\r\n\r\nb".encode("utf-8-sig"),
         "é\r\n\r\nb\r\n".encode("utf-16"),
+        "é\r\rb\r".encode(),
         gzip.compress("é\n\nb\n".encode(), mtime=0),
     ],
 )
@@ -43,7 +44,7 @@ def test_only_a_line_feed_ends_a_line(tmp_path):
 @given(st.lists(st.text("a\r\n")))
 def test_lines_do_not_depend_on_where_blocks_end(texts):
     def lines(blocks):
-        return [line for block in split_lines([*blocks, "\n"], "text") for line in block]
+        return [line for block in split_lines(blocks) for line in block]
 
     assert lines(texts) == lines(["".join(texts)])
 
@@ -64,12 +65,6 @@ def test_a_damaged_archive_is_refused(tmp_path, suffix, damage):
     path.write_bytes(damage(path.read_bytes()))
     with pytest.raises(UserError, match="damaged or cut short"):
         list(read_lines(path))
-
-
-def test_a_file_whose_lines_end_in_cr_alone_is_refused(tmp_path):
-    (tmp_path / "f").write_bytes(b"a\rb\rc")
-    with pytest.raises(UserError, match="CR alone"):
-        list(read_lines(tmp_path / "f"))
 
 
 def test_blank_lines_left_over_at_the_end_are_ignored(tmp_path):
