@@ -11,6 +11,7 @@ from pipeline.cli.options import (
     Assignments,
     Encoding,
     Langs,
+    ModelFolder,
     Out,
     file_option,
     print_lines,
@@ -75,7 +76,7 @@ def evaluate(
 def inspect(
     source: Annotated[Path, file_option("Raw sentences, for heat maps and coverage.")],
     out: Out,
-    model: Annotated[Path, typer.Option(help="Model folder.", metavar="DIR")] = Path("model"),
+    model: ModelFolder = Path("model"),
     phrases: Annotated[
         Path | None, file_option("Phrases whose sentence vectors to plot, one a line.")
     ] = None,
