@@ -17,6 +17,7 @@ Product = Callable[[Tensor], Tensor]
 Replacements = Mapping[nn.Module, Callable[..., Any]]
 
 _ONEDNN = torch.backends.mkldnn.is_available() and platform.machine() in ("x86_64", "AMD64")
+_DRAWS = 1 << 16
 
 
 def prepared_product(weight: Tensor, bias: Tensor | None, dtype: torch.dtype) -> Product:
@@ -30,6 +31,22 @@ def prepared_product(weight: Tensor, bias: Tensor | None, dtype: torch.dtype) ->
         linear = torch.ops.mkldnn._linear_pointwise.default
         return lambda x: linear(x.to(dtype), packed, bias, "none", [], "")
     return lambda x: F.linear(x.to(dtype), weight, bias)
+
+
+def large_product(left: Tensor, right: Tensor) -> Tensor:
+    """`left @ right`, without gradients. On AMD's CPUs, torch's usual library is half as fast."""
+    if _suits_onednn(left.device, left.dtype):
+        return torch.ops.mkldnn._linear_pointwise(left, right.T, None, "none", [], "")
+    return left @ right
+
+
+def sliced_dropout(dropout: nn.Dropout, inputs: Tensor) -> Tensor:
+    """Dropout that cuts four draws from each random number, which a CPU makes one at a time."""
+    bits = torch.empty(-(-inputs.numel() // 4), dtype=torch.int64).random_(-(1 << 63), None)
+    draws = bits.view(torch.int16)[: inputs.numel()].view(inputs.shape)
+    dropped = int(dropout.p * _DRAWS)
+    kept = draws.ge_(dropped - _DRAWS // 2).to(inputs.dtype)
+    return inputs * kept.mul_(_DRAWS / (_DRAWS - dropped))
 
 
 def has_bfloat16(device: torch.device) -> bool:
@@ -78,6 +95,8 @@ def fast_operations(
             faster[part] = product(part)
         elif isinstance(part, LSTMCell) and on_gpu:
             faster[part] = partial(fused_lstm_step, part)
+        elif isinstance(part, nn.Dropout) and part.training and part.p and not on_gpu:
+            faster[part] = partial(sliced_dropout, part)
         elif isinstance(part, Scan) and _scans_at_once(part, dtype):
             faster[part] = partial(fused_lstm_scan, part, dtype)
     return faster

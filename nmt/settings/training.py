@@ -34,6 +34,8 @@ class TrainSettings(Section):
     """Largest norm of the whole gradient."""
     label_smoothing: float = Field(0.1, ge=0, lt=1)
     """Probability spread evenly over the vocabulary in each training target."""
+    consistency: NonNegativeFloat = 0.0
+    """Read each pair twice, with two dropouts, and pull the predictions together this hard."""
     normalize_by: Literal["token", "sentence"] = "token"
     """What the summed loss is divided by."""
     alignment_weight: NonNegativeFloat = 0.5

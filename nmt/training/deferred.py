@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from nmt.model.kernels import Product, prepared_product
+from nmt.model.kernels import Product, large_product, prepared_product
 
 
 class DeferredLinear:
@@ -60,7 +60,8 @@ class _WeightGradient(torch.autograd.Function):
         if not ctx.tape.inputs:  # the loss did not depend on this layer
             return None, None, None
         inputs, gradients = _drain(ctx.tape.inputs), _drain(ctx.tape.gradients)
-        return None, gradients.T @ inputs, gradients.sum(0) if ctx.needs_input_grad[2] else None
+        to_bias = gradients.sum(0) if ctx.needs_input_grad[2] else None
+        return None, large_product(gradients.T, inputs), to_bias
 
 
 def _drain(rows: list[Tensor]) -> Tensor:

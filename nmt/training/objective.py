@@ -34,6 +34,14 @@ class Objective(nn.Module):
 
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """The summed loss to differentiate, and its part that is negative log-probability."""
+        if not self.settings.consistency:
+            return self._losses(batch)
+        twice = (rows.repeat_interleave(2, 0) for rows in batch[:3])  # each with its own dropout
+        loss, surprise = self._losses(Batch(*twice, batch.partition))  # type: ignore[call-arg]
+        return loss / 2, surprise / 2
+
+    def _losses(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        settings = self.settings
         model, labels = self.model, batch.target.T.flatten()
         with replaced(
             fast_operations(model, self.dtype, partial(DeferredLinear, dtype=self.dtype))
@@ -51,11 +59,13 @@ class Objective(nn.Module):
         if len(words := batch.partition):
             weight, bias = weight.index_select(0, words), bias.index_select(0, words)
             labels = torch.searchsorted(words, labels)
-        loss = softmax_loss(features, weight, bias, labels, shares, self.settings.label_smoothing)
-        if attention is None or not self.settings.alignment_weight:
+        loss = softmax_loss(
+            features, weight, bias, labels, shares, settings.label_smoothing, settings.consistency
+        )
+        if attention is None or not settings.alignment_weight:
             return loss, loss.detach()
         guidance = alignment_loss(attention, batch.linked.T)
-        return loss + self.settings.alignment_weight * guidance, loss.detach()
+        return loss + settings.alignment_weight * guidance, loss.detach()
 
 
 def alignment_loss(attention: Tensor, linked: Tensor) -> Tensor:

@@ -9,19 +9,30 @@ from typing import Any
 import torch
 from torch import Tensor
 
-_BLOCK_ENTRIES = {"cpu": 1 << 22, "cuda": 1 << 29}
+from nmt.model.kernels import large_product, prepared_product
+
+_BLOCK_ENTRIES = {"cpu": 1 << 23, "cuda": 1 << 29}
 _ALIGNMENT = 64  # tensor cores slow down badly on a vocabulary of odd size
 
 
 def softmax_loss(
-    features: Tensor, weight: Tensor, bias: Tensor, labels: Tensor, shares: Tensor, smoothing: float
+    features: Tensor,
+    weight: Tensor,
+    bias: Tensor,
+    labels: Tensor,
+    shares: Tensor,
+    smoothing: float,
+    consistency: float = 0.0,
 ) -> Tensor:
     """Sum of `shares` [N] times each row's negative log-probability of its label.
 
     The gradient is that of the label-smoothed loss; the value is left unsmoothed, which makes
     it comparable with perplexity and saves a pass over the logits.
+
+    With `consistency`, rows come in twos, and the gradient is also that of this weight times
+    each row's cross-entropy with the other's distribution, which is held fixed.
     """
-    return _SoftmaxLoss.apply(features, weight, bias, labels, shares, smoothing)
+    return _SoftmaxLoss.apply(features, weight, bias, labels, shares, smoothing, consistency)
 
 
 class _SoftmaxLoss(torch.autograd.Function):
@@ -34,35 +45,39 @@ class _SoftmaxLoss(torch.autograd.Function):
         labels: Tensor,
         shares: Tensor,
         smoothing: float,
+        consistency: float,
     ) -> Tensor:
         words = len(weight)
         weight, bias = _aligned(weight, features, 0.0), _aligned(bias, features, -torch.inf)
-        rows = max(256, _BLOCK_ENTRIES[features.device.type] // len(weight))
-        loss, to_features = shares.new_zeros(()), []
-        to_weight = to_bias = None
-        blocks = (features.split(rows), labels[:, None].split(rows), shares[:, None].split(rows))
-        for block, label, share in zip(*blocks, strict=True):
-            errors = torch.addmm(bias, block, weight.T).softmax(-1)  # [rows, V]
+        logits = prepared_product(weight, bias, features.dtype)
+        blocks = -(-len(features) * len(weight) // _BLOCK_ENTRIES[features.device.type])
+        rows = max(256, -(-len(features) // blocks // 2) * 2)  # even, to keep twos together
+        loss, to_features, totals = shares.new_zeros(()), [], []
+        parts = (features.split(rows), labels[:, None].split(rows), shares[:, None].split(rows))
+        for block, label, share in zip(*parts, strict=True):
+            errors = logits(block)  # [rows, V]
+            torch.softmax(errors, -1, out=errors)
+            loss -= (share * errors.gather(1, label).float().clamp(min=1e-37).log()).sum()
+            if consistency:
+                gap = errors[0::2] - errors[1::2]
+                errors[0::2].add_(gap, alpha=consistency)
+                errors[1::2].sub_(gap, alpha=consistency)
             right = errors.gather(1, label).float()
-            loss -= (share * right.clamp(min=1e-37).log()).sum()
             errors.scatter_(1, label, (right - 1 + smoothing).to(errors.dtype))
             if smoothing:
                 errors -= smoothing / words
             # Shares scale the narrow operand of each product, not the wide `errors`.
-            to_features.append(errors @ weight * share)
+            to_features.append(large_product(errors, weight) * share)
             weighted, share = (block * share).to(block.dtype), share.to(block.dtype)
-            if to_weight is None or to_bias is None:
-                to_weight, to_bias = errors.T @ weighted, share.T @ errors
-            else:
-                to_weight.addmm_(errors.T, weighted)
-                to_bias.addmm_(share.T, errors)
-        assert to_weight is not None and to_bias is not None
+            gradients = [large_product(errors.T, weighted), share.T @ errors]
+            totals = list(map(Tensor.add_, totals, gradients)) or gradients
+        to_weight, to_bias = totals
         ctx.save_for_backward(torch.cat(to_features), to_weight[:words], to_bias[0, :words])
         return loss
 
     @staticmethod
     def backward(ctx: Any, scale: Tensor) -> tuple[Tensor | None, ...]:
-        return *(gradient * scale for gradient in ctx.saved_tensors), None, None, None
+        return *(gradient * scale for gradient in ctx.saved_tensors), None, None, None, None
 
 
 def _aligned(rows: Tensor, like: Tensor, filler: float) -> Tensor:

@@ -78,3 +78,33 @@ def test_blocks_of_logits_add_up(monkeypatch):
         atol=1e-4,
         rtol=1e-4,
     )
+
+
+def test_consistency_pulls_each_row_towards_its_twin(monkeypatch):
+    monkeypatch.setitem(softmax._BLOCK_ENTRIES, "cpu", 70 * 300)
+    torch.manual_seed(0)
+    inputs = [torch.randn(shape, requires_grad=True) for shape in ((1030, 5), (70, 5), (70,))]
+    labels = torch.randint(70, (515,)).repeat_interleave(2)
+    loss = softmax.softmax_loss(*inputs, labels, torch.ones(1030), 0.0, consistency=1.5)
+    logits = F.linear(*inputs)
+    twins = logits.detach().softmax(1).view(515, 2, 70).flip(1).flatten(0, 1)
+    surprise, disagreement = (F.cross_entropy(logits, y, reduction="sum") for y in (labels, twins))
+    torch.testing.assert_close(loss, surprise)
+    torch.testing.assert_close(
+        torch.autograd.grad(loss, inputs),
+        torch.autograd.grad(surprise + 1.5 * disagreement, inputs),
+        atol=1e-3,
+        rtol=1e-3,
+    )
+
+
+@pytest.mark.parametrize("fixed_shapes", [False, True])
+def test_without_dropout_consistency_changes_nothing(fixed_shapes, corpus):
+    model, batch = toy_model(), batch_of(corpus, range(6))
+    twice = SETTINGS.model_copy(update={"consistency": 2.0})
+    loss, surprise = Objective(model, twice, torch.float32, fixed_shapes=fixed_shapes)(batch)
+    expected, expected_surprise = plain_loss(model, batch)
+    assert surprise.item() == pytest.approx(expected_surprise.item(), rel=1e-5)
+    torch.testing.assert_close(
+        gradient(model, loss), gradient(model, expected), atol=1e-4, rtol=1e-3
+    )
