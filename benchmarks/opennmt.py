@@ -3,72 +3,89 @@
 import json
 import os
 import re
-import subprocess
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from nmt.settings.model import ModelSettings
+from benchmarks.models import LOG_INTERVAL, Interval, Size, Training
+from benchmarks.processes import GPU, Run, run
+from benchmarks.workspace import Text
 
 VERSION = "3.5.1"
+NAME = "OpenNMT-py"
+PRECISIONS = ("fp32", "fp16") if GPU else ("fp32",)  # it has no bfloat16, nor fp16 on a CPU
 _HOME = user_cache_path("nmt-pipeline") / f"opennmt-{VERSION}-{sys.implementation.cache_tag}"
 # Its own requirements would replace torch. The rest of them are imported, but unused by an RNN.
 _PACKAGES = (f"OpenNMT-py=={VERSION}", "pyonmttok", "configargparse", "six")
 _UNUSED = ("ahocorasick", "fasttext", "spacy")
+_LOG_LINE = re.compile(r"bsz: *\d+/ *(?P<batch>\d+)/.*/ *(?P<rate>\d+) tok/s")
 
 
-def command(tool: str, *arguments: str) -> str:
-    """Run one of its commands, and give the log."""
-    if not (_HOME / f"{_UNUSED[-1]}.py").exists():
-        pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--upgrade"]
-        subprocess.run([*pip, "--target", _HOME, *_PACKAGES], check=True)
-        for name in _UNUSED:
-            (_HOME / f"{name}.py").touch()
-    environment = os.environ | {"PYTHONPATH": str(_HOME), "TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD": "1"}
-    call = [sys.executable, "-m", f"onmt.bin.{tool}", *arguments]
-    result = subprocess.run(call, env=environment, capture_output=True, text=True, check=False)
-    if result.returncode:
-        sys.exit(result.stderr)
-    return result.stderr
-
-
-def training_rates(
-    text: tuple[Path, Path],
-    model: ModelSettings,
-    words: int,
-    batch_size: int,
-    steps: int,
-    gpu: bool,
-    work: Path,
-) -> list[float]:
-    """Target tokens a second in each 50 updates of the same model, from its own log."""
-    options = {
-        "data": {"corpus": {"path_src": str(text[0]), "path_tgt": str(text[1])}},
-        **{
-            name: str(work / name) for name in ("save_data", "save_model", "src_vocab", "tgt_vocab")
-        },
-        "src_vocab_size": words,
-        "tgt_vocab_size": words,
-        "overwrite": True,
-        "seed": 1,
+def matching(size: Size) -> dict[str, object]:
+    """Its settings for one of our models."""
+    return {
         "encoder_type": "brnn",
         "global_attention": "general",
         "input_feed": 1,
-        "layers": model.layers,
-        "hidden_size": model.hidden_size,
-        "dropout": [model.dropout],
-        "word_vec_size": model.embedding_size,
+        "word_vec_size": size.embedding_size,
+        "hidden_size": size.hidden_size,
+        "layers": size.layers,
+        "dropout": [size.dropout],
+        "src_vocab_size": size.words,
+        "tgt_vocab_size": size.words,
+        "batch_size": size.batch_size,
         "optim": "adam",
         "learning_rate": 0.001,
-        "batch_size": batch_size,
-        "bucket_size": 29_000,
-        "num_workers": 2 * gpu,
-        "train_steps": steps,
-        "report_every": 50,
-        **({"gpu_ranks": [0]} if gpu else {}),
     }
-    config = work / "opennmt.yaml"
-    config.write_text(json.dumps(options), encoding="utf-8")
-    command("build_vocab", "-config", str(config), "-n_sample", "-1")
-    return list(map(float, re.findall(r"/ *(\d+) tok/s", command("train", "-config", str(config)))))
+
+
+def prepare(text: Text, settings: Mapping[str, object], folder: Path) -> Path:
+    """Count the vocabularies, and give the configuration file for `train`."""
+    files = ("save_data", "save_model", "src_vocab", "tgt_vocab")
+    options = {
+        "data": {"corpus": {"path_src": str(text.source), "path_tgt": str(text.target)}},
+        **{name: str(folder / name) for name in files},
+        **({"world_size": 1, "gpu_ranks": [0], "num_workers": 2} if GPU else {"num_workers": 0}),
+        "seed": 1,
+        "bucket_size": 29_000,
+        "report_every": LOG_INTERVAL,
+        **settings,
+    }
+    folder.mkdir()
+    configuration = folder / "configuration.yaml"
+    configuration.write_text(json.dumps(options), encoding="utf-8")
+    _command("build_vocab", "-config", configuration, "-n_sample", -1)
+    return configuration
+
+
+def train(configuration: Path, *options: object) -> Training:
+    finished = _command("train", "-config", configuration, *options)
+    figures = (map(float, found) for found in _LOG_LINE.findall(finished.log))
+    intervals = [Interval(rate, LOG_INTERVAL * batch / rate) for batch, rate in figures]
+    return Training(finished, intervals)
+
+
+def checkpoints(configuration: Path) -> dict[int, Path]:
+    """By the number of updates, in order."""
+    saved = configuration.parent.glob("save_model_step_*.pt")
+    return dict(sorted((int(path.stem.rpartition("_")[2]), path) for path in saved))
+
+
+def translate(
+    checkpoint: Path, source: Path, out: Path, batch_size: int = 64, precision: str = "fp32"
+) -> Run:
+    files = "-model", checkpoint, "-src", source, "-output", out
+    search = "-beam_size", 5, "-batch_size", batch_size, "-replace_unk"
+    return _command("translate", *files, *search, "-precision", precision, "-gpu", 0 if GPU else -1)
+
+
+def _command(tool: str, *arguments: object) -> Run:
+    if not (_HOME / f"{_UNUSED[-1]}.py").exists():
+        pip = sys.executable, "-m", "pip", "install", "--no-deps", "--upgrade"
+        run(*pip, "--target", _HOME, *_PACKAGES)
+        for name in _UNUSED:
+            (_HOME / f"{name}.py").touch()
+    environment = os.environ | {"PYTHONPATH": str(_HOME), "TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD": "1"}
+    return run(sys.executable, "-m", f"onmt.bin.{tool}", *arguments, environment=environment)

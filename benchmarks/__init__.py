@@ -1,0 +1,1 @@
+"""Speed and memory against the peers. Run `python -m benchmarks --help`."""

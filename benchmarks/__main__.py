@@ -1,0 +1,70 @@
+"""Time the toolkit and its peers on the same text, model, batch size and machine.
+
+    NMT_CORPORA=corpora python -m benchmarks [PART]...
+
+Run it from the checkout, on an otherwise idle Linux machine. It uses the GPU if there is one.
+"""
+
+import argparse
+import os
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import torch
+
+from benchmarks import growth, paths, quality, text, training, translation
+from benchmarks.models import SIZES
+from benchmarks.processes import GPU
+from benchmarks.workspace import Workspace
+from pipeline.parallel import usable_cores
+
+PARTS = {
+    "training": training.measure,
+    "quality": quality.measure,
+    "translation": translation.measure,
+    "text": text.measure,
+    "paths": paths.measure,
+    "growth": growth.measure,
+}
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        "python -m benchmarks",
+        description=__doc__,
+        epilog="\n".join(f"{name:13}{part.__doc__}" for name, part in PARTS.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    usual = [name for name in PARTS if name != "growth"]
+    parser.add_argument("parts", nargs="*", default=usual, metavar="PART", help="all but growth")
+    parser.add_argument(
+        "--sizes",
+        nargs="+",
+        choices=SIZES,
+        default=list(SIZES) if GPU else ["small"],
+        help="the models of the training part",
+    )
+    parser.add_argument("--work", type=Path, help="keep the translation part's model here")
+    parser.add_argument("--scale", type=float, default=1, help="such as 0.05, for a quick trial")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.parts) - set(PARTS):
+        parser.error(f"no part is called {min(unknown)}; choose from {', '.join(PARTS)}")
+    if "NMT_CORPORA" not in os.environ:
+        parser.error("set NMT_CORPORA to the folder of corpora; see docs/architecture.md")
+    return arguments
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    corpora = Path(os.environ["NMT_CORPORA"])
+    device = f"{torch.cuda.get_device_name()}, " if GPU else ""
+    print(f"{device}CPU cores: {usable_cores()}, torch {torch.__version__}", flush=True)
+    for name in arguments.parts:
+        with TemporaryDirectory() as temporary:
+            scratch = Path(temporary)
+            kept = arguments.work or scratch
+            PARTS[name](Workspace(corpora, scratch, kept, arguments.scale, arguments.sizes))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,32 @@
+"""Each stage before translation, as the corpus grows.
+
+Past its own size, Europarl is repeated with a number before each copy's sentences, so that
+cleaning keeps them.
+"""
+
+from itertools import count, islice
+
+from benchmarks.processes import nmt
+from benchmarks.tables import print_header, print_row
+from benchmarks.workspace import EUROPARL, Text, Workspace
+from nmt.text.lines import read_lines, write_lines
+from pipeline.steps import STEPS
+
+_TRAINING = {"model.embedding_size": 128, "model.hidden_size": 256, "train.max_steps": 20}
+
+
+def measure(workspace: Workspace) -> None:
+    """Time and memory of each stage on 500,000 and 5,000,000 pairs. Run only when named."""
+    text = Text(workspace.scratch / "source", workspace.scratch / "target")
+    corpus = "--langs", *EUROPARL.langs, "--corpus", workspace.corpora / EUROPARL.folder
+    for pairs in map(workspace.scaled, (500_000, 5_000_000)):
+        for raw, path in zip(workspace.raw(EUROPARL, "train"), text, strict=True):
+            lines = (f"{n}. {line}" if n else line for n in count() for line in read_lines(raw))
+            write_lines(path, islice(lines, pairs))
+        options = *corpus, "--train", *text, "--out", workspace.scratch / str(pairs)
+        print_header(f"{pairs:,} pairs", "seconds", "MB")
+        for step in STEPS[: STEPS.index("translate")]:
+            finished = nmt(
+                "run", workspace.empty_recipe, *options, "--until", step, settings=_TRAINING
+            )
+            print_row(step, finished.seconds, round(finished.megabytes))
