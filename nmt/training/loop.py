@@ -12,11 +12,11 @@ import numpy as np
 import torch
 
 from nmt.errors import UserError
+from nmt.model.capture import Captured, CudaRecorder
 from nmt.model.network import Model, Weights
 from nmt.settings.training import TrainSettings
 from nmt.text.vocabulary import PAD
 from nmt.training.buckets import BucketedCorpus, Integers
-from nmt.training.capture import Captured, CudaRecorder
 from nmt.training.checkpoints import Checkpoints
 from nmt.training.objective import Batch
 from nmt.training.partitions import partitions
