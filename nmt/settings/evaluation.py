@@ -14,6 +14,8 @@ class EvaluateSettings(Section):
     """Ignore case when scoring."""
     tokenized: bool = False
     """Compute BLEU on Moses tokens, as older papers do, instead of on sacreBLEU's tokens."""
+    length_step: int = Field(10, ge=1)
+    """Width, in source tokens, of the groups in the breakdown by length."""
     resamples: int = Field(1000, ge=100, le=100_000)
     """Bootstrap samples behind each interval and significance test."""
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -108,8 +108,11 @@ def plot(
     ],
     out: Annotated[
         Path | None,
-        typer.Option(help="Folder to write; needed for several.", metavar="DIR", file_okay=False),
+        typer.Option(help="Folder to write, if not in place.", metavar="DIR", file_okay=False),
     ] = None,
+    summary: Annotated[
+        bool, typer.Option("--summary", help="Keep the main numbers only, and none of the text.")
+    ] = False,
     assignments: Assignments = None,
 ) -> None:
     """Redraw a report from saved numbers, or overlay several."""
@@ -122,11 +125,55 @@ def plot(
     homes = [find_numbers(folder) for folder in folders]
     out = out or homes[0]
     in_place = any(out.resolve() == home.resolve() for home in homes)
-    if in_place and len(folders) > 1:
-        raise UserError("To overlay several reports, name a folder of its own with --out.")
+    if in_place and (summary or len(folders) > 1):
+        raise UserError("An overlay or a summary needs a folder of its own. Name one with --out.")
     with output_folder(out) if in_place else report_folder(out, ()) as folder:
-        plot(folders, settings, folder)
+        plot(folders, settings, folder, summary)
     _show(out)
+
+
+def _toml_argument(description: str, name: str) -> Any:
+    return typer.Argument(help=description, metavar=name, exists=True, dir_okay=False)
+
+
+@app.command(epilog="`nmt settings` lists every setting.")
+def compare(
+    recipe: Annotated[Path, _toml_argument("The settings that all share.", "RECIPE.toml")],
+    variants: Annotated[Path, _toml_argument("Each system's own settings.", "VARIANTS.toml")],
+    out: Out,
+    langs: Langs = None,
+    corpus: Annotated[
+        str | None, typer.Option(help="A corpus, as `nmt download` takes it.", metavar="SPEC")
+    ] = None,
+    assignments: Assignments = None,
+    encoding: Annotated[
+        str | None,
+        typer.Option(help="Encoding of files that have no byte-order mark.", metavar="NAME"),
+    ] = None,
+) -> None:
+    """Train variants of a recipe, and compare score, size and speed.
+
+    \b
+    VARIANTS.toml has a table for each system:
+      [small]
+      model.hidden_size = 128
+      [small-greedy]
+      extends = "small"
+      search.beam = 1
+    """
+    from pipeline.recipe import load_recipe
+    from pipeline.variants import read_variants
+
+    flags = {"langs": langs, "data.corpus": corpus, "data.encoding": encoding}
+    shared = load_recipe(assignments, flags, recipe)
+    systems = read_variants(
+        variants, lambda own: load_recipe(assignments, {**flags, **own}, recipe)
+    )
+
+    from pipeline.compare import compare  # after the checks, since it imports torch
+
+    compare(shared, systems, out)
+    _show(out / "report")
 
 
 def _named_files(arguments: Sequence[str]) -> dict[str, Path]:

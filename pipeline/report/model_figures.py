@@ -5,7 +5,13 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, NullLocator, StrMethodFormatter
+from matplotlib.ticker import (
+    LogLocator,
+    MaxNLocator,
+    NullFormatter,
+    NullLocator,
+    StrMethodFormatter,
+)
 from matplotlib.transforms import Bbox
 
 from pipeline.report.canvas import COLOURS, WIDTH, Styles, add_legend, freeze_layout, shorten
@@ -102,6 +108,20 @@ def training(figure: Figure, logs: Mapping[str, Sequence[Numbers]], styles: Styl
     figure.align_ylabels()
     if len(logs) > 1:
         add_legend(figure, {name: styles[name] for name in logs})
+
+
+def gradients(figure: Figure, curves: Mapping[str, Sequence[float]], styles: Styles) -> None:
+    axes = figure.subplots()
+    for name, sizes in curves.items():
+        axes.plot(sizes, color=styles[name].colour, marker=styles[name].shape, markersize=3)
+    axes.set_yscale("log", nonpositive="mask")
+    axes.set(xlabel="Distance in tokens", ylabel="Relative gradient norm")
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
+    axes.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
+    axes.yaxis.set_minor_formatter(NullFormatter())
+    axes.grid(axis="y")
+    if len(curves) > 1:
+        add_legend(figure, {name: styles[name] for name in curves})
 
 
 def buckets(figure: Figure, rows: Sequence[Numbers]) -> None:

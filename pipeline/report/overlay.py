@@ -28,7 +28,9 @@ def overlay(runs: Sequence[Path], out: Path) -> None:
         np.savez_compressed(out / saved.STATISTICS, **statistics)  # type: ignore[arg-type]
     models = {
         run if name == "model" else f"{run}/{name}": {
-            key: model[key] for key in ("source", "training", "coverage")
+            key: model[key]
+            for key in ("source", "training", "gradients", "coverage")
+            if key in model
         }
         for run, folder in folders.items()
         for name, model in read_numbers(folder / saved.INSPECTION).get("models", {}).items()
@@ -40,6 +42,10 @@ def overlay(runs: Sequence[Path], out: Path) -> None:
 
 
 def _read_statistics(folder: Path) -> Statistics:
+    if not (folder / saved.STATISTICS).is_file():
+        raise UserError(
+            f"{folder} has no {saved.STATISTICS}. Overlay whole reports, not summaries."
+        )
     with np.load(folder / saved.STATISTICS) as arrays:
         return dict(arrays)
 

@@ -21,14 +21,15 @@ logger = logging.getLogger(__name__)
 def draw_report(folder: Path, formats: Sequence[str]) -> None:
     """Add the page, the figures and the tables to a folder of saved numbers."""
     metrics = read_numbers(folder / saved.METRICS)
-    models = read_numbers(folder / saved.INSPECTION).get("models", {})
-    styles = assign_styles(metrics.get("systems", ()))
+    inspection = read_numbers(folder / saved.INSPECTION)
+    models, plotted = inspection.get("models", {}), inspection.get("plotted", ())
+    styles = assign_styles(dict.fromkeys([*plotted, *metrics.get("systems", ())]))
     # Among several runs, a model takes the colour of its run's first system.
     model_styles = {
-        model: next((s for name, s in styles.items() if name.startswith(f"{model}/")), own)
+        model: next((s for name, s in styles.items() if f"{name}/".startswith(f"{model}/")), own)
         for model, own in assign_styles(models).items()
     }
-    sections = list(score_sections(metrics, styles)) if metrics else []
+    sections = list(score_sections(metrics, inspection, styles)) if metrics else []
     sections += model_sections(models, model_styles)
     fonts = find_fonts([*styles, *_labels(models)])
     notes = list(metrics.get("notes", ()))

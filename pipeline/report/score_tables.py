@@ -13,6 +13,12 @@ _MEASURES = {
     "word_error_rate": "Word error rate",
     "symbol_error_rate": "Symbol error rate",
 }
+_COSTS = {
+    "parameters": "Parameters",
+    "training_seconds": "Training (s)",
+    "tokens_per_second": "Tokens/s",
+    "lines_per_second": "Lines/s",
+}
 _COPIED = {"names": "Names", "numbers": "Numbers", "unknown": "Unknown words"}
 
 
@@ -44,6 +50,20 @@ def headline(metrics: Numbers) -> Table:
     p_values = [None, *(_p_value(test) for test in against_first)]
     rows = [[*row, p] for row, p in zip(table.rows, p_values, strict=True)]
     return Table([*table.columns, f"p against {first}"], rows)
+
+
+def costs(metrics: Numbers, systems: Numbers) -> Table:
+    """Each system's main score beside its size and speed."""
+    key, label = next(iter(measures(metrics).items()))
+    rows = [
+        [
+            name,
+            Score(system[key], *system["intervals"][key]),
+            *(round(systems[name][cost]) for cost in _COSTS),
+        ]
+        for name, system in metrics["systems"].items()
+    ]
+    return Table(["System", label, *_COSTS.values()], rows)
 
 
 def _p_value(test: Numbers) -> Cell:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import zip_longest
+from math import log10
 from typing import NamedTuple
 
 from pipeline.report import model_figures, score_figures, score_tables
@@ -31,7 +33,7 @@ class Section(NamedTuple):
         return any(str(row[0]).endswith(score_tables.TOO_SMALL) for row in self.table.rows)
 
 
-def score_sections(metrics: Numbers, styles: Styles) -> Iterator[Section]:
+def score_sections(metrics: Numbers, inspection: Numbers, styles: Styles) -> Iterator[Section]:
     systems, measures = metrics["systems"], score_tables.measures(metrics)
     resamples = metrics["settings"]["resamples"]
     text = f"Brackets and bars are 95% intervals, from {resamples:,} bootstrap samples."
@@ -44,12 +46,21 @@ def score_sections(metrics: Numbers, styles: Styles) -> Iterator[Section]:
         score_tables.headline(metrics),
         partial(score_figures.overall, systems=systems, measures=measures, styles=styles),
     )
+    if "costs" in inspection:
+        yield Section(
+            "costs",
+            "Size and speed",
+            "Training counts the time spent on updates, and their target tokens. Lines are those "
+            "of the test set, translated. An ensemble adds up its members' size and training time.",
+            score_tables.costs(metrics, inspection["costs"]),
+        )
+    styles = {name: styles[name] for name in inspection.get("plotted", styles)}
     if metrics["comparisons"]:
         yield Section(
             "significance",
             "Differences between systems",
-            "A paired, two-sided bootstrap test of each pair. Significant means p < 0.05, with no "
-            "correction for the number of pairs.",
+            "A paired, two-sided bootstrap test of each pair shown. Significant means p < 0.05, "
+            "with no correction for the number of pairs.",
             score_tables.comparisons(metrics),
             folded=len(systems) > 4,
         )
@@ -115,13 +126,19 @@ def model_sections(models: Numbers, styles: Styles) -> Iterator[Section]:
             yield _attention(heat_map, number)
         if "phrases" in model:
             yield _phrases(model["phrases"])
-    if logs := {name: model["training"] for name, model in models.items() if model["training"]}:
+
+    def having(key: str) -> Numbers:
+        return {name: model[key] for name, model in models.items() if model.get(key)}
+
+    if logs := having("training"):
         yield _training(logs, styles)
+    if curves := having("gradients"):
+        yield _gradients(curves, styles)
     for model in models.values():
         if "buckets" in model:
             yield _buckets(model["buckets"])
-    if models:
-        yield _coverage(models, styles)
+    if curves := having("coverage"):
+        yield _coverage(curves, having("source"), styles)
 
 
 def _attention(heat_map: Numbers, number: int) -> Section:
@@ -165,6 +182,22 @@ def _training(logs: Numbers, styles: Styles) -> Section:
     )
 
 
+def _gradients(curves: Numbers, styles: Styles) -> Section:
+    rows = [
+        [distance, *(Precise(log10(size)) if size else None for size in sizes)]
+        for distance, sizes in enumerate(zip_longest(*curves.values()))
+    ]
+    return Section(
+        "gradients",
+        "Gradient by distance",
+        "How much the encoder's state depends on the word that it read some steps earlier: the "
+        "median norm of the gradient, on the longest lines. The table gives its base-10 logarithm.",
+        Table(["Distance", *curves], rows),
+        partial(model_figures.gradients, curves=curves, styles=styles),
+        folded=True,
+    )
+
+
 def _buckets(saved: Numbers) -> Section:
     buckets = saved["buckets"]
     rows = [
@@ -181,8 +214,7 @@ def _buckets(saved: Numbers) -> Section:
     )
 
 
-def _coverage(models: Numbers, styles: Styles) -> Section:
-    curves = {name: model["coverage"] for name, model in models.items()}
+def _coverage(curves: Numbers, sources: Numbers, styles: Styles) -> Section:
     rows = [
         [name, size, percent]
         for name, curve in curves.items()
@@ -190,7 +222,7 @@ def _coverage(models: Numbers, styles: Styles) -> Section:
     ]
     text = " ".join(
         f"The {curve['sizes'][-1]:,} source entries of {name if len(curves) > 1 else 'the model'} "
-        f"cover {curve['percent'][-1]:.1f}% of the tokens in {models[name]['source']}."
+        f"cover {curve['percent'][-1]:.1f}% of the tokens in {sources[name]}."
         for name, curve in curves.items()
     )
     return Section(

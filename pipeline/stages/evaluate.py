@@ -34,7 +34,7 @@ from pipeline.report.saved import METRICS, STATISTICS, write_numbers
 logger = logging.getLogger(__name__)
 
 _BLOCK = 250  # lines for a worker at a time
-_LENGTH_BINS = range(1, 82, 10)
+_LENGTH_BINS = 9
 _SYMBOL_BINS = range(1, 26, 2)
 _UNKNOWN_BINS = range(9)
 
@@ -178,8 +178,9 @@ def _diagnose(
     source = list(map(words.split_words, sources))
     expected = [list(map(split, lines)) for lines in references]
     produced = {name: list(map(split, lines)) for name, lines in outputs.items()}
+    starts = [1 + i * settings.length_step for i in range(_LENGTH_BINS)]
     groups = {
-        "length": by_count(list(map(len, source)), _LENGTH_BINS),
+        "length": by_count(list(map(len, source)), starts),
         "rarity": by_rarity(list(map(source_counts.mean_rank, source))),
     }
     copied = {"names": list(map(words.names, source)), "numbers": list(map(words.numbers, source))}

@@ -1,4 +1,4 @@
-"""Save what a model shows of itself: attention, sentence vectors, coverage and its training.
+"""Save what a model shows of itself: attention, vectors, gradients, coverage and training.
 
 nmt inspect --model model --source test.en --phrases phrases.txt --out inspection
 """
@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from nmt.errors import UserError
 from nmt.evaluation.inspection import coverage, principal_components
+from nmt.frontend import Frontend
 from nmt.text.lines import display_name, read_lines, read_text
 from nmt.text.marks import bare
 from nmt.text.tokenizers import load_tokenizer
@@ -46,7 +47,8 @@ def inspect_model(
         "source": source.name,
         "attention": _attention(translator, lines, sentences, vocabulary),
         "coverage": coverage(sentences, vocabulary),
-        "training": _training_log(model / "training.jsonl"),
+        "training": training_log(model),
+        "gradients": gradients(model, lines),
     }
     if phrases:
         points, variance = principal_components(translator.sentence_vectors(phrases))
@@ -85,8 +87,20 @@ def _attention(
     ]
 
 
-def _training_log(path: Path) -> list[dict[str, Any]]:
+def gradients(model: Path, lines: Sequence[str]) -> list[float]:
+    """`gradient_by_distance` on raw lines."""
+    from nmt.model.devices import find_device
+    from nmt.model.gradients import gradient_by_distance
+    from nmt.model.store import load_model
+
+    frontend = Frontend.load(model)
+    sources = [frontend.source_ids(frontend.source_tokenizer.tokenize(line)) for line in lines]
+    return gradient_by_distance(load_model(model, find_device("cpu")), sources)
+
+
+def training_log(model: Path) -> list[dict[str, Any]]:
     """The records, less the values that JSON cannot hold, such as a diverged model's loss."""
+    path = model / "training.jsonl"
     records = map(json.loads, read_lines(path)) if path.exists() else []
     return [
         {key: x for key, x in record.items() if isinstance(x, int | float) and math.isfinite(x)}

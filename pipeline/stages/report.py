@@ -9,8 +9,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from nmt.errors import UserError
 from nmt.settings.evaluation import ReportSettings
 from pipeline.report import saved, score_tables
+from pipeline.report.summary import summarize
 from pipeline.report.table import terminal_lines
 
 
@@ -34,9 +36,14 @@ def report(
     draw_report(out, settings.formats)
 
 
-def plot(runs: Sequence[Path], settings: ReportSettings, out: Path) -> None:
-    """Draw one run's or evaluation's report again, or one report of several."""
-    if len(runs) == 1:
+def plot(runs: Sequence[Path], settings: ReportSettings, out: Path, summary: bool = False) -> None:
+    """Draw one run's or evaluation's report again, or its `summary`, or one report of several."""
+    if summary:
+        if len(runs) > 1:
+            raise UserError("A summary is of one report. Overlay them first, then summarize that.")
+        summarize(saved.find_numbers(runs[0]), out)
+        report([out], settings, out)
+    elif len(runs) == 1:
         report([saved.find_numbers(runs[0])], settings, out)
     else:
         from pipeline.report.overlay import overlay
@@ -48,4 +55,6 @@ def plot(runs: Sequence[Path], settings: ReportSettings, out: Path) -> None:
 def summary_table(folder: Path) -> list[str]:
     """The headline table of the numbers saved in `folder`, as lines for a terminal."""
     metrics = saved.read_numbers(folder / saved.METRICS)
+    if costs := saved.read_numbers(folder / saved.INSPECTION).get("costs"):
+        return terminal_lines(score_tables.costs(metrics, costs))
     return terminal_lines(score_tables.headline(metrics)) if metrics else []

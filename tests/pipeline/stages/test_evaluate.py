@@ -177,3 +177,9 @@ def test_wmt14_entries_get_their_known_scores(score, corpora, language, system, 
     metrics = score(source, [reference], {"s": output}, langs=("en", language))
     assert round(metrics["systems"]["s"]["bleu"], 2) == bleu
     assert metrics["breakdowns"]["rarity"][-1]["sentences"] == 500
+
+
+def test_short_sentences_can_be_grouped_in_narrower_steps(score):
+    source = [" ".join("a" * length) for length in range(1, 13) for _ in range(10)]
+    groups = score(source, [source], {"s": source}, length_step=4)["breakdowns"]["length"]
+    assert [(g["label"], g["sentences"]) for g in groups] == [("1–4", 40), ("5–8", 40), ("9+", 40)]

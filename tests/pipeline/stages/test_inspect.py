@@ -23,7 +23,7 @@ def test_a_trained_model_gives_every_figure(nmt, tmp_path):
     assert model["coverage"]["percent"][-1] == pytest.approx(75)
     assert model["phrases"]["texts"] == ["the cat", "cat the", "the big dog"]
     figures = {path.stem for path in (tmp_path / "out/figures").iterdir()}
-    assert figures == {"attention-1", "phrases", "training", "buckets", "coverage"}
+    assert figures == {"attention-1", "phrases", "training", "gradients", "buckets", "coverage"}
 
 
 def test_too_few_phrases_are_refused_before_a_model_is_loaded(nmt, tmp_path):

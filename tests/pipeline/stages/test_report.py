@@ -160,3 +160,12 @@ def test_the_page_works_alone_in_a_browser_and_runs_no_users_text(evaluated, tmp
     assert len(page["widths"]) == len(list((evaluated[0] / "figures").glob("*.png")))
     assert all(page["widths"])
     assert {word[:4] for word in page["restored"]} == {"Zork"}
+
+
+def test_a_summary_never_replaces_its_report_and_is_not_overlaid(nmt, evaluated, tmp_path):
+    out, printed = evaluated
+    assert "--out" in nmt("plot", out, "--summary", fails=True).stderr
+    summary = nmt("plot", out, "--summary", "--out", tmp_path, "--set=report.formats=[]")
+    assert summary.stdout == printed
+    assert "Zork" not in (tmp_path / "index.html").read_text(encoding="utf-8")
+    assert "summaries" in nmt("plot", out, tmp_path, "--out", tmp_path / "both", fails=True).stderr
