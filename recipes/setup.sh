@@ -24,6 +24,12 @@ install() {
   export PATH=$venv/bin:$PATH
 }
 
+# Prints the comment at the top of the script.
+usage() {
+  sed -n '2,/^$/s/^# \{0,1\}//p' "$0"
+  exit
+}
+
 # Reads the arguments into $data, $out, $sets, and $options for the rest, which go to `nmt run`.
 # usage: read_arguments NAME "$@"
 read_arguments() {
@@ -36,10 +42,7 @@ read_arguments() {
   fi
   while [[ $# -gt 0 ]]; do
     case $1 in
-      -h | --help)
-        sed -n '2,/^$/s/^# \{0,1\}//p' "$0"
-        exit
-        ;;
+      -h | --help) usage ;;
       --out)
         out=${2:?--out needs a folder}
         shift
@@ -63,15 +66,53 @@ run_recipe() {
     ${sets[@]+"${sets[@]}"} ${options[@]+"${options[@]}"}
 }
 
+# Compares the variants of recipes/NAME.toml. The settings that follow apply with SIZE=gpu.
+# usage: run_variants NAME KEY=VALUE...
+run_variants() {
+  local name=$1 size=()
+  shift
+  if for_gpu; then size=("${@/#/--set=}"); fi
+  nmt compare "$recipes/$name.toml" "$recipes/variants/$name.toml" --out "$out" \
+    ${data:+--corpus "$data"} ${size[@]+"${size[@]}"} ${sets[@]+"${sets[@]}"} \
+    ${options[@]+"${options[@]}"}
+}
+
+for_gpu() {
+  if [[ ${SIZE:-cpu} != [cg]pu ]]; then
+    echo "Error: SIZE is $SIZE. Use cpu or gpu." >&2
+    exit 1
+  fi
+  [[ ${SIZE:-} == gpu ]]
+}
+
+# Prints the path of a file, or of its compressed form. Fails if there is neither.
+find_text() {
+  local file
+  for file in "$1"{,.gz,.bz2,.xz,.zst}; do
+    [[ -f $file ]] && echo "$file" && return
+  done
+}
+
+# Runs a WMT14 recipe. A local folder has newstest2013 and newstest2014, or else dev and test.
+# usage: run_wmt14 NAME
+run_wmt14() {
+  local splits=(--set data.test_from=test)
+  if [[ $(find_text "$data/newstest2014.en") ]]; then
+    splits=(--set=data.{dev_from=newstest2013,test_from=newstest2014})
+  fi
+  run_recipe "$1" "$out" ${data:+"${splits[@]}"}
+}
+
 # Runs a recipe that scores by error rate. With MEMBERS=N, trains N - 1 more models from other
 # seeds, and compares their ensemble with the first in OUT/ensemble.
 # usage: run_ensemble NAME SOURCE_LANG TARGET_LANG
 run_ensemble() {
-  local seed members=${MEMBERS:-1} models=(--model "$out/model") text=$out/download
+  local seed jobs members=${MEMBERS:-1} models=(--model "$out/model") text=$out/download
   run_recipe "$1" "$out"
   ((members > 1)) && [[ -f $out/postprocess/restored.txt ]] || return 0
   # Models this small gain more from running side by side than from threads.
-  seq 2 "$members" | OMP_NUM_THREADS=1 xargs -P "$(getconf _NPROCESSORS_ONLN)" -I @@ \
+  jobs=$(env -u OMP_NUM_THREADS nproc) # which would take that variable for the number of cores
+  seq 2 "$members" | OMP_NUM_THREADS=1 xargs -P "$jobs" -I @@ \
     nmt train "$recipes/$1.toml" --data "$out/bucket" ${sets[@]+"${sets[@]}"} \
     --set seed=@@ --model "$out/members/@@"
   for ((seed = 2; seed <= members; seed++)); do
