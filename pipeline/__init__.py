@@ -1,1 +1,1 @@
-"""The `nmt` command: stages on files, and the run that chains them."""
+"""The `nmt` command: stages on files, and the run that chains them. `api` is the way in."""

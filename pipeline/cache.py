@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from pipeline.outputs import Fingerprint, Manifest, fingerprint, output_folder
-from pipeline.recipe import Recipe, by_key
+from pipeline.recipe import Recipe, by_key, mask_secrets
 
 logger = logging.getLogger(__name__)
 
@@ -23,7 +23,8 @@ class Stage(NamedTuple):
     version: int = 1  # raised when a change to the code changes the result
 
 
-def ensure(stage: Stage) -> None:
+def ensure(stage: Stage) -> bool:
+    """Return whether the stage had to be built."""
     manifest = Manifest.read(stage.out)
     known = {name: Fingerprint(*row) for name, *row in (manifest.origin or {}).get("inputs", ())}
     names = [os.path.relpath(path, stage.out.parent) for path in stage.inputs]
@@ -32,13 +33,14 @@ def ensure(stage: Stage) -> None:
     reasons = list(_changes(stage.out, manifest, json.loads(json.dumps(origin))))
     if not reasons:
         logger.info(f"[{stage.name}] fresh")
-        return
+        return False
     more = f", and {len(reasons) - 2} more changes" if len(reasons) > 2 else ""
     logger.info(f"[{stage.name}] {'; '.join(reasons[:2])}{more}")
     started = time.monotonic()
     with output_folder(stage.out, stage.inputs, origin) as folder:
         stage.build(folder)
     logger.info(f"[{stage.name}] done in {time.monotonic() - started:.1f} s")
+    return True
 
 
 def _changes(out: Path, manifest: Manifest, now: Mapping[str, Any]) -> Iterator[str]:
@@ -50,8 +52,9 @@ def _changes(out: Path, manifest: Manifest, now: Mapping[str, Any]) -> Iterator[
     # A setting that is newer than the stored run had, in effect, its default.
     earlier = by_key(Recipe().model_dump(mode="json")) | before["settings"]
     for key, new in now["settings"].items():
-        if (old := earlier[key]) != new:
-            yield f"{key} changed from {json.dumps(old)} to {json.dumps(new)}"
+        old = mask_secrets(earlier[key])  # as the run's own recipe file has it
+        if new not in (earlier[key], old):
+            yield f"{key} changed from {json.dumps(old)} to {json.dumps(mask_secrets(new))}"
     if len(before["inputs"]) != len(now["inputs"]):
         yield "it has other input files"
     else:

@@ -1,11 +1,10 @@
 """All settings of a run, gathered from a TOML file and from the command line."""
 
 import json
+import os
 import re
 import tomllib
 from collections.abc import Iterable, Mapping
-from functools import reduce
-from operator import getitem
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +21,9 @@ from nmt.settings.training import TrainSettings
 from nmt.text.lines import read_text
 from pipeline.corpora.settings import DataSettings
 
+MASK = "***"  # stands for what may be secret in a URL
+Settings = Mapping[str, Any] | Iterable[str]  # values by dotted key, or `KEY=VALUE` assignments
+
 
 class Recipe(Section):
     langs: tuple[str, str] | None = None
@@ -30,6 +32,8 @@ class Recipe(Section):
     """Seeds the held-out split, the initial weights, batch order and dropout."""
     device: str = Field("auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
     """`cpu`, `cuda`, `cuda:N`, or `auto` for the GPU when there is one."""
+    choose: bool = False
+    """Fit unset sizes, epochs and tokenizers to corpus and hardware; on without a recipe file."""
     data: DataSettings = DataSettings()
     tokenize: TokenizeSettings = TokenizeSettings()
     clean: CleanSettings = CleanSettings()
@@ -46,28 +50,52 @@ class Recipe(Section):
 
     def shareable(self) -> dict[str, Any]:
         """The settings for a report, without the passwords and tokens that URLs may carry."""
-        text = self.model_dump_json()
-        text = re.sub(r'(?<=://)[^/"]*@', "", text)
-        return json.loads(re.sub(r'(://[^?"]*)\?(?:[^"\\]|\\.)*', r"\1", text))
+        return mask_secrets(self.model_dump(mode="json"), login="", query="")
+
+    def masked(self) -> dict[str, Any]:
+        """The same for a recipe file, where the gaps must show."""
+        return mask_secrets(self.model_dump(mode="json"))
+
+    def given(self) -> dict[str, Any]:
+        """The values that were set, by the user or by a preset, by their dotted keys."""
+        return by_key(self.model_dump(exclude_unset=True))
+
+    def updated(self, settings: Mapping[str, Any]) -> "Recipe":
+        return _parse(self.model_dump(exclude_unset=True), settings)
+
+
+def mask_secrets(settings: Any, login: str = f"{MASK}@", query: str = f"?{MASK}") -> Any:
+    """Replace the login and the query of each URL in a JSON value."""
+    text = re.sub(r'(?<=://)[^/"]*@', login, json.dumps(settings))
+    return json.loads(re.sub(r'(://[^?"]*)\?(?:[^"\\]|\\.)*', rf"\1{query}", text))
 
 
 def by_key(settings: Mapping[str, Any]) -> dict[str, Any]:
     """A dumped recipe's values by their dotted keys."""
-    return {key: reduce(getitem, key.split("."), settings) for key, _ in Recipe.fields()}
+    flat = {}
+    for name, value in settings.items():
+        is_section = isinstance(value, Mapping)
+        flat |= {f"{name}.{k}": v for k, v in value.items()} if is_section else {name: value}
+    return flat
 
 
 def load_recipe(
-    assignments: Iterable[str] | None = None,
+    settings: Settings | None = None,
     flags: Mapping[str, Any] | None = None,
     file: Path | None = None,
 ) -> Recipe:
-    """Read `file`, then apply `KEY=VALUE` assignments, then the flags that are not None."""
+    """Read `file`, then apply `settings`, then the flags that are not None."""
     try:
-        values = tomllib.loads(read_text(file)) if file else {}
+        values = tomllib.loads(read_text(file)) if file else {"choose": True}
     except tomllib.TOMLDecodeError as error:
         raise UserError(f"{file} is not valid TOML: {error}") from None
-    overrides = dict(map(_parse_assignment, assignments or ()))
-    overrides |= {key: value for key, value in (flags or {}).items() if value is not None}
+    if not isinstance(settings, Mapping):
+        settings = dict(map(_parse_assignment, settings or ()))
+    given = {key: value for key, value in (flags or {}).items() if value is not None}
+    return _parse(values, {**settings, **given})
+
+
+def _parse(values: dict[str, Any], overrides: Mapping[str, Any]) -> Recipe:
     for key, value in overrides.items():
         *sections, name = key.split(".")
         table = values
@@ -75,8 +103,15 @@ def load_recipe(
             if not isinstance(table.get(section), dict):
                 table[section] = {}
             table = table[section]
-        table[name] = value
+        table[name] = _plain(value)
     return Recipe.parse(values)
+
+
+def _plain(value: Any) -> Any:
+    """Paths as strings, which is how settings hold them."""
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
 def _parse_assignment(assignment: str) -> tuple[str, Any]:

@@ -1,11 +1,11 @@
-"""The settings as text, for help and for the reference page."""
+"""The settings as text, for help, the reference page and a run's recipe file."""
 
 import json
 from collections.abc import Collection, Iterator
 from itertools import groupby
 from typing import Any, Literal, NamedTuple, Union, get_args, get_origin
 
-from pipeline.recipe import Recipe
+from pipeline.recipe import Recipe, by_key
 
 
 class Description(NamedTuple):
@@ -35,6 +35,19 @@ def reference_page() -> Iterator[str]:
         yield from ("| Key | Default | Meaning |", "| --- | --- | --- |")
         for key, default, description in rows:
             yield f"| `{key}` | {default and f'`{default}`'} | {description} |"
+
+
+def recipe_lines(recipe: Recipe, chosen: Collection[str]) -> Iterator[str]:
+    """A TOML file with every setting, so that no default of a later release can change the run."""
+    yield "# Every setting of a run. To repeat it: nmt run THIS_FILE --out DIR"
+    yield "# Paths are relative to the folder that you run in. `nmt settings` explains each key."
+    values = by_key(recipe.masked())
+    for section, keys in groupby(values, lambda key: key.rpartition(".")[0]):
+        yield from ("", f"[{section}]") if section else ("",)
+        for key in keys:
+            name, value = key.rpartition(".")[2], json.dumps(values[key], ensure_ascii=False)
+            line = f"# {name} is unset" if value == "null" else f"{name} = {value}"
+            yield line + "  # chosen" * (key in chosen)
 
 
 def _choices(annotation: Any) -> list[str]:

@@ -3,21 +3,23 @@
 Stages that need torch import it only when they build, so a fresh run answers at once.
 """
 
+import logging
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import chain
+from itertools import chain, takewhile
 from pathlib import Path
 
 from nmt.errors import UserError
 from nmt.frontend import Frontend
 from nmt.model.blueprint import BLUEPRINT_FILE, DICTIONARY_FILE, WEIGHTS_FILE
 from nmt.settings.search import check_needs
-from nmt.text.languages import language_code
+from nmt.text.languages import language_pair
 from nmt.text.tokenizers import Tokenizer, load_tokenizer, tokenizer_files
 from pipeline.cache import Stage, ensure
+from pipeline.choosing import settle
 from pipeline.finetuning import inherit
 from pipeline.outputs import Manifest, locked
-from pipeline.recipe import Recipe, by_key
+from pipeline.recipe import MASK, Recipe, by_key
 from pipeline.stages.align import align, build_dictionary
 from pipeline.stages.annotate import annotate
 from pipeline.stages.bucket import bucket
@@ -31,13 +33,17 @@ from pipeline.stages.tokenize import SIDES, choose_tokenizers, tokenize_corpus
 from pipeline.stages.vocab import build_vocabularies
 from pipeline.steps import STEPS, Step
 
+logger = logging.getLogger(__name__)
 # Stages that belong to another's step, as far as --until is concerned.
 _PART_OF = {"dictionary": "align", "model": "train", "inspect": "report"}
 
 
-def run(recipe: Recipe, out: Path, until: Step = "report") -> None:
-    """Bring every stage up to `until` up to date, each in its own folder under `out`."""
-    _Chain(recipe, out, out / "model", tested=True).build(until)
+def run(recipe: Recipe, out: Path, until: Step = "report") -> Recipe:
+    """Bring every stage up to `until` up to date, each in its own folder under `out`.
+
+    Return the settings that were used, with any that were chosen.
+    """
+    return _Chain(recipe, out, out / "model", tested=True).build(until)
 
 
 def train_from_text(recipe: Recipe, work: Path, model: Path) -> None:
@@ -53,33 +59,50 @@ class _Chain:
             raise UserError("Name the text to train on with --corpus, or --train SOURCE TARGET.")
         if recipe.langs is None and tested:
             raise UserError("Name the two languages, as in --langs en fr.")
-        source, target = map(language_code, recipe.langs or SIDES)
-        if source == target:
-            raise UserError(f"Both languages are {source}. Give each side a code of its own.")
-        self.langs = source, target
+        self.langs = language_pair(recipe.langs or SIDES)
         self.splits = ("train", "dev", "test") if tested else ("train", "dev")
         self.base = Path(recipe.train.init_from) if recipe.train.init_from else None
+        self._adopt(recipe)
+
+    def _adopt(self, recipe: Recipe) -> None:
+        self.recipe = recipe
         # Pieces and characters spell out rare words, so nothing needs tracing to its source.
-        self.aligned = tested and set(recipe.tokenize.kinds) <= {"moses", "none"}
+        # Words are aligned under any scheme, because restoring them takes the dictionary.
+        self.aligned = "test" in self.splits and set(recipe.tokenize.kinds) <= {"moses", "none"}
         self.scheme = recipe.rare.scheme if self.aligned or self.base else "none"
         self.aligned |= self.scheme != "none"
         attends = recipe.model.attention != "none"
         check_needs(recipe.search, recipe.restore, attention=attends, dictionary=self.aligned)
 
-    def build(self, until: Step) -> None:
+    def build(self, until: Step) -> Recipe:
+        if until not in STEPS:
+            raise UserError(f"There is no stage {until}. Name one of {', '.join(STEPS)}.")
         inputs = local_inputs(self.recipe.data, self.langs)
         steps = STEPS[: STEPS.index(until) + 1]
         with locked(self.root):
-            for stage in chain(self._prepare(inputs), self._train(), self._test()):
-                if _PART_OF.get(stage.name, stage.name) not in steps:
-                    break
-                ensure(stage)
+            ensure(self._stage("download", ["data", "langs", "seed"], inputs, self._download))
+            if self.recipe.choose and until != "download":
+                self._adopt(settle(self.recipe, self._raw("train"), self.langs, self.root))
+            new_text = _ensure_within(steps, self._count())
+            if "train" in steps and (new_text or not Manifest.read(self.root / "train").origin):
+                from pipeline.estimate import expected_wait
 
-    def _prepare(self, inputs: Sequence[Path]) -> Iterator[Stage]:
-        recipe, root = self.recipe, self.root
-        build = partial(download, recipe.data, self.langs, recipe.seed, hold_out=self.splits[1:])
-        yield self._stage("download", ["data", "langs", "seed"], inputs, build)
+                logger.info(expected_wait(self.recipe, self._clean(), self._vocabularies()))
+            _ensure_within(steps, chain(self._prepare(), self._train(), self._test()))
+        return self.recipe
 
+    def _download(self, out: Path) -> None:
+        data = self.recipe.data
+        if any(gap in data.model_dump_json() for gap in (f"{MASK}@", f"?{MASK}")):
+            raise UserError(
+                f"The recipe has {MASK} for the login or query of a URL. "
+                "Give the whole URL with --corpus, --train, --dev, --test or --set."
+            )
+        download(data, self.langs, self.recipe.seed, out, hold_out=self.splits[1:])
+
+    def _count(self) -> Iterator[Stage]:
+        """The quick stages, after which the size of the training is known."""
+        recipe = self.recipe
         raw = {split: self._raw(split) for split in self.splits}
         sizes = ["vocab.size", "vocab.target_size"] * ("sentencepiece" in recipe.tokenize.kinds)
         yield self._stage(
@@ -95,13 +118,13 @@ class _Chain:
             "clean", ["clean"], inputs, partial(clean, *train, recipe.clean, held_out=held_out)
         )
 
-        text = _sides(root / "clean", "{}.txt")
-        vocabularies = _sides(self.base or root / "vocab", "{}.vocab")
         if not self.base:
-            yield self._stage(
-                "vocab", ["vocab"], text, partial(build_vocabularies, *text, recipe.vocab)
-            )
+            build = partial(build_vocabularies, *self._clean(), recipe.vocab)
+            yield self._stage("vocab", ["vocab"], self._clean(), build)
 
+    def _prepare(self) -> Iterator[Stage]:
+        recipe, root = self.recipe, self.root
+        text, vocabularies = self._clean(), self._vocabularies()
         links = root / "align" / "links.txt" if self.aligned else None
         if links:
             yield self._stage("align", ["align"], text, partial(align, *text, recipe.align))
@@ -222,6 +245,12 @@ class _Chain:
     def _tokenized(self, split: str) -> tuple[Path, Path]:
         return _sides(self.root / "tokenize", f"{split}.{{}}")
 
+    def _clean(self) -> tuple[Path, Path]:
+        return _sides(self.root / "clean", "{}.txt")
+
+    def _vocabularies(self) -> tuple[Path, Path]:
+        return _sides(self.base or self.root / "vocab", "{}.vocab")
+
     def _base_files(self) -> list[Path]:
         return Frontend.files(self.base) if self.base else []
 
@@ -231,6 +260,12 @@ class _Chain:
         return choose_tokenizers(
             self._raw("train"), self.langs, self.recipe.tokenize, self.recipe.vocab
         )
+
+
+def _ensure_within(steps: Sequence[Step], stages: Iterator[Stage]) -> bool:
+    """Stop at the first stage outside `steps`. Return whether any had to be built."""
+    wanted = takewhile(lambda stage: _PART_OF.get(stage.name, stage.name) in steps, stages)
+    return any(list(map(ensure, wanted)))
 
 
 def _sides(folder: Path, pattern: str) -> tuple[Path, Path]:

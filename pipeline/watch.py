@@ -7,11 +7,14 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tqdm import tqdm
 
 from nmt.text.lines import write_lines
-from nmt.training.loop import Record, Trainer
+
+if TYPE_CHECKING:  # a fresh run reads LOG_FILE, and never loads torch
+    from nmt.training.loop import Record, Trainer
 
 logger = logging.getLogger(__name__)
 LOG_FILE = "training.jsonl"
@@ -41,7 +44,7 @@ def stop_requests() -> Iterator[threading.Event]:
 
 
 @contextmanager
-def watching(trainer: Trainer, log: Path) -> Iterator[Callable[[Record], None]]:
+def watching(trainer: "Trainer", log: Path) -> Iterator[Callable[["Record"], None]]:
     """Yield a function that shows each of the trainer's records, and appends it to `log`."""
     if not trainer.team.leads:
         yield lambda record: None
@@ -53,7 +56,7 @@ def watching(trainer: Trainer, log: Path) -> Iterator[Callable[[Record], None]]:
     bar = tqdm(total=total, initial=progress.step, unit=" updates", disable=None, leave=False)
     shown_at = progress.seconds
 
-    def report(record: Record) -> None:
+    def report(record: "Record") -> None:
         nonlocal shown_at
         with log.open("a", encoding="utf-8") as file:
             print(json.dumps(record), file=file)
@@ -84,7 +87,7 @@ def watching(trainer: Trainer, log: Path) -> Iterator[Callable[[Record], None]]:
         logger.info(f"Stopped early: no gain in {trainer.selection.stalls} validations.")
 
 
-def _introduction(trainer: Trainer) -> str:
+def _introduction(trainer: "Trainer") -> str:
     weights = sum(parameter.numel() for parameter in trainer.model.parameters())
     precision = str(trainer.update.dtype).removeprefix("torch.")
     resumed = f", carrying on from {trainer.progress.step:,}" if trainer.progress.step else ""

@@ -52,6 +52,7 @@ def quick_settings():
             "train.batch_size=24",
             "train.learning_rate=0.01",
         ),
+        "choose=false",
         *("train.validate_every=200", "evaluate.resamples=100", 'report.formats=["png"]'),
     ]
 

@@ -6,26 +6,14 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
+from nmt.frontend import Frontend
 from nmt.model.blueprint import BLUEPRINT_FILE, DICTIONARY_FILE, WEIGHTS_FILE
 from nmt.rare.dictionary import Dictionary
 from pipeline.outputs import unused_name
+from pipeline.stages.bucket import SUMMARY_FILE
+from pipeline.watch import LOG_FILE
 
 logger = logging.getLogger(__name__)
-_MODEL_FILES = (
-    *(
-        BLUEPRINT_FILE,
-        WEIGHTS_FILE,
-        DICTIONARY_FILE,
-        "scheme.json",
-        "training.jsonl",
-        "buckets.json",
-    ),
-    *(
-        f"{side}.{kind}"
-        for side in ("source", "target")
-        for kind in ("vocab", "spm", "tokenizer.json")
-    ),
-)
 
 
 def assemble_model(trained: Path, dictionaries: Sequence[Path], home: Path, out: Path) -> None:
@@ -51,4 +39,6 @@ def finish_model(dictionaries: Sequence[Dictionary], home: Path, out: Path) -> N
 
 
 def model_files(folder: Path) -> list[Path]:
-    return [folder / name for name in _MODEL_FILES if (folder / name).is_file()]
+    names = BLUEPRINT_FILE, WEIGHTS_FILE, DICTIONARY_FILE, LOG_FILE, SUMMARY_FILE
+    paths = [*(folder / name for name in names), *Frontend.files(folder)]
+    return [path for path in paths if path.is_file()]

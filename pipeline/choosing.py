@@ -1,0 +1,119 @@
+"""Choose the settings that the user left open, once for each corpus in a run's folder.
+
+`choose/choices.json` depends on the corpus and on whether there was a GPU, and on none of the
+user's settings. It is cached like any stage, on the corpus alone, so it stands on other hardware
+and in later releases. The user's settings are laid over it on each run.
+"""
+
+import json
+import logging
+import random
+import textwrap
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from nmt.text.lines import MAX_LINE_LENGTH, read_blocks, read_parallel, write_lines
+from nmt.text.survey import suited_kind
+from nmt.text.tokenizers import make_tokenizer
+from pipeline.cache import Stage, ensure
+from pipeline.defaults import YIELD_TO, suited_settings
+from pipeline.outputs import Manifest, fingerprint
+from pipeline.recipe import Recipe, by_key
+from pipeline.reference import recipe_lines
+
+logger = logging.getLogger(__name__)
+_CHOICES_FILE, _RECIPE_FILE = "choices.json", "recipe.toml"
+_SAMPLE = 2_000  # pairs
+_WIDTHS = ("model.embedding_size", "model.hidden_size")
+
+
+def settle(recipe: Recipe, train: tuple[Path, Path], langs: tuple[str, str], root: Path) -> Recipe:
+    """The recipe with nothing left to choose, which is also shown, and written under `root`."""
+    saved, written = root / "choose" / _CHOICES_FILE, root / "recipe" / _RECIPE_FILE
+
+    def build(out: Path) -> None:
+        # Work on this corpus that began without choosing goes on with the usual defaults.
+        begun = not written.parent.exists() and _was_tokenized(train, root)
+        choices = {"settings": {}} if begun else choose(train, langs, gpu=_has_gpu(recipe.device))
+        write_lines(out / _CHOICES_FILE, [json.dumps(choices, indent=2)])
+
+    ensure(Stage("choose", saved.parent, {}, train, build))
+    choices = json.loads(saved.read_bytes())
+    chosen = left_open(choices["settings"], recipe)
+    settled = recipe.updated(chosen | {"choose": False})
+    write = partial(_write_recipe, settled, chosen)
+    ensure(Stage("recipe", written.parent, by_key(settled.masked()), [saved], write))
+    if not choices["settings"]:
+        logger.info(f"Keeping the settings that this run began with. To choose, delete {saved}.")
+    elif chosen:
+        logger.info(_announcement(chosen, choices["pairs"], gpu=choices["gpu"]))
+    logger.info(f"{written} repeats this run.")
+    return settled
+
+
+def choose(train: tuple[Path, Path], langs: tuple[str, str], *, gpu: bool) -> dict[str, Any]:
+    """`settings` for raw training text, by their dotted keys, and what they were chosen for."""
+    total = sum(map(len, read_blocks(train[0])))
+    picked = set(random.Random(0).sample(range(total), min(total, _SAMPLE)))
+    sample = [
+        pair
+        for index, pair in enumerate(read_parallel(*train))
+        if index in picked and all(0 < len(line) <= MAX_LINE_LENGTH for line in pair)
+    ]
+    sources, targets = ([pair[side] for pair in sample] for side in (0, 1))
+    kind, target_kind = map(suited_kind, (sources, targets), langs)
+    tokenize = make_tokenizer(target_kind, langs[1]).tokenize
+    tokens = sum(len(tokenize(line)) + 1 for line in targets)
+    pairs, tokens = (max(count * total // len(picked), 1) for count in (len(sample), tokens))
+    settings: dict[str, Any] = {"tokenize.kind": kind}
+    if target_kind != kind:
+        settings["tokenize.target_kind"] = target_kind
+    settings |= suited_settings(pairs, tokens, gpu=gpu)
+    return {"pairs": total, "gpu": gpu, "settings": settings}
+
+
+def left_open(choices: Mapping[str, Any], recipe: Recipe) -> dict[str, Any]:
+    """The choices that the user's own settings neither replace nor rule out."""
+    if recipe.train.init_from:  # the numbers are for learning from nothing
+        return {}
+    given = recipe.given()
+    ruled_out = tuple(start for start, keys in YIELD_TO.items() if given.keys() & set(keys))
+    chosen = {k: v for k, v in choices.items() if k not in given and not k.startswith(ruled_out)}
+    for key, other in (_WIDTHS, _WIDTHS[::-1]):
+        if key in chosen and other in given:  # keep the proportion, at an even size
+            chosen[key] = 2 * max(round(given[other] * choices[key] / choices[other] / 2), 1)
+    return chosen
+
+
+def _was_tokenized(train: tuple[Path, Path], root: Path) -> bool:
+    inputs = (Manifest.read(root / "tokenize").origin or {}).get("inputs", ())
+    return {fingerprint(path).digest for path in train} <= {digest for *_, digest in inputs}
+
+
+def _has_gpu(device: str) -> bool:
+    if device != "auto":
+        return device != "cpu"
+    from nmt.model.devices import find_device
+
+    return find_device().type == "cuda"
+
+
+def _write_recipe(recipe: Recipe, chosen: Mapping[str, Any], out: Path) -> None:
+    write_lines(out / _RECIPE_FILE, recipe_lines(recipe, chosen))
+
+
+def _announcement(chosen: Mapping[str, Any], pairs: int, *, gpu: bool) -> str:
+    listed = " ".join(f"{key}={str(value).lower()}" for key, value in chosen.items())
+    lines = [f"Chosen for {pairs:,} pairs on a {'GPU' if gpu else 'CPU'}; --set overrides any:"]
+    lines += [f"  {line}" for line in textwrap.wrap(listed, 78)]
+    if chosen.get("tokenize.kind") == "none":
+        lines.append(
+            "The source has spaces between its words, so text to translate will need them."
+        )
+    if not gpu and "train.epochs" in chosen:
+        lines.append(
+            "These keep the wait short. For more quality, raise train.epochs or use a GPU."
+        )
+    return "\n".join(lines)
