@@ -31,6 +31,20 @@ def test_the_python_example_runs(finished_run, tmp_path, monkeypatch, capsys):
     assert "toutou" in capsys.readouterr().out
 
 
+def test_a_whole_run_from_python(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    exec(example("python.md", "A whole run"), {})
+    assert capsys.readouterr().out.split()[:2] == ["64", "True"]
+    assert (tmp_path / "run/model/dictionary.tsv").exists()
+
+
+def test_each_stage_from_python(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    exec(example("python.md", "Each stage"), {})
+    assert float(capsys.readouterr().out) > 0
+    assert (tmp_path / "report/figures/length.svg").exists()
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_to_files_and_headings(page):
     for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):

@@ -35,14 +35,26 @@ def run(
         typer.Option(help="Encoding of files that have no byte-order mark.", metavar="NAME"),
     ] = None,
 ) -> None:
-    """Run every stage, skipping those that are up to date."""
-    from pipeline.recipe import load_recipe
-    from pipeline.run import run
+    """Run every stage, skipping those that are up to date.
+
+    Without RECIPE.toml, the tokenizers, the sizes and the length of training are chosen to suit
+    the corpus and the hardware, and written to DIR/recipe/recipe.toml.
+    """
+    from pipeline import api
     from pipeline.stages.report import summary_table
 
-    data = {"corpus": corpus, "train": train, "dev": dev, "test": test, "encoding": encoding}
-    flags = {"langs": langs} | {f"data.{key}": value for key, value in data.items()}
-    run(load_recipe(assignments, flags, recipe), out, until)
+    api.run(
+        out,
+        recipe=recipe,
+        langs=langs,
+        corpus=corpus,
+        train=train,
+        dev=dev,
+        test=test,
+        until=until,
+        settings=assignments,
+        encoding=encoding,
+    )
     if until == "report":
         print_lines([*summary_table(out / "report"), f"Report: {out / 'report' / 'index.html'}"])
 

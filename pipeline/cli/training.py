@@ -52,24 +52,21 @@ def bucket(
     Say how the text was tokenized with --langs and --set, or --tokenizers: the model will
     tokenize its input the same way.
     """
-    from nmt.text.tokenizers import load_tokenizer, make_tokenizer
-    from pipeline.outputs import output_folder
-    from pipeline.recipe import load_recipe
-    from pipeline.stages.bucket import bucket
-    from pipeline.stages.tokenize import SIDES
+    from pipeline import api
 
-    recipe = load_recipe(assignments, {"langs": langs, "rare.scheme": scheme})
-    used = [
-        load_tokenizer(tokenizers, side)
-        if tokenizers
-        else make_tokenizer(kind, language, recipe.tokenize.lowercase)
-        for side, kind, language in zip(
-            SIDES, recipe.tokenize.kinds, recipe.langs or SIDES, strict=True
-        )
-    ]
-    vocabularies = source_vocab, target_vocab
-    with output_folder(out, [source, target, *vocabularies, links, *(dev or ())]) as folder:
-        bucket(source, target, used, recipe.rare.scheme, folder, vocabularies, links, dev, encoding)
+    api.bucket(
+        source,
+        target,
+        out=out,
+        tokenizers=tokenizers,
+        langs=langs,
+        vocabularies=(source_vocab, target_vocab),
+        links=links,
+        dev=dev,
+        scheme=scheme,
+        settings=assignments,
+        encoding=encoding,
+    )
 
 
 @app.command(cls=with_settings("seed", "device", "model", "train"))
@@ -88,19 +85,26 @@ def train(
     """Train a model, from a bucket folder or from raw text.
 
     Checkpoints and prepared text go to MODEL.work, and the same command carries on from them.
+    From raw text and without RECIPE.toml, sizes and epochs are chosen as in `nmt run`.
     """
-    from pipeline.recipe import load_recipe
-
     if data and not (source or target or dev):
-        from pipeline.single import train_from_buckets
+        from pipeline import api
 
-        train_from_buckets(data, load_recipe(assignments, file=recipe), model, dictionary, encoding)
+        api.train(
+            data,
+            out=model,
+            dictionary=dictionary,
+            recipe=recipe,
+            settings=assignments,
+            encoding=encoding,
+        )
     elif source and target and not (data or dictionary):
         from pipeline.outputs import work_folder
+        from pipeline.recipe import load_recipe
         from pipeline.run import train_from_text
 
-        files = {"data.train": (str(source), str(target)), "data.dev": dev and tuple(map(str, dev))}
-        flags = files | {"langs": langs, "data.encoding": encoding}
+        files = {"data.train": (source, target), "data.dev": dev}
+        flags = {**files, "langs": langs, "data.encoding": encoding}
         train_from_text(load_recipe(assignments, flags, recipe), work_folder(model), model)
     else:
         raise UserError(

@@ -10,6 +10,7 @@ import pytest
 from nmt import Translator
 from nmt.errors import UserError
 from nmt.text.lines import read_lines
+from pipeline import api
 from pipeline.outputs import Manifest, locked
 from pipeline.recipe import load_recipe
 from pipeline.run import run
@@ -167,3 +168,12 @@ def test_settings_that_cannot_work_are_refused_before_any_stage(rerun, tmp_path,
 def test_a_report_shows_no_password():
     recipe = load_recipe(flags={"data.corpus": "https://me:secret@example.org/a.tmx?token=secret"})
     assert recipe.shareable()["data"]["corpus"] == "https://example.org/a.tmx"
+
+
+def test_redrawing_a_report_leaves_it_fresh_unless_its_numbers_were_edited(rerun, copy):
+    api.report(copy, settings={"report.formats": []})
+    assert not rerun(until="report")
+    with (copy / "report/metrics.json").open("a") as file:
+        file.write("\n")
+    api.report(copy, settings={"report.formats": []})
+    assert not Manifest.read(copy / "report").origin

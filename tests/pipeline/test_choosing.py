@@ -1,0 +1,162 @@
+import logging
+import re
+import shutil
+from itertools import product
+
+import pytest
+
+from nmt.errors import UserError
+from nmt.settings.presets import PRESETS
+from nmt.text.lines import write_lines
+from pipeline import api, defaults
+from pipeline.choosing import choose, left_open
+from pipeline.defaults import suited_settings
+from pipeline.estimate import roughly
+from pipeline.outputs import Manifest
+from pipeline.recipe import load_recipe
+
+BRIEF = {"data.max_pairs": 300, "train.max_steps": 2, "align.effort": 0.05, "search.beam": 1}
+DEMO = {"langs": ("en", "fr"), "corpus": "demo"}
+
+
+@pytest.fixture(scope="module")
+def chosen_run(tmp_path_factory):
+    out = tmp_path_factory.mktemp("chosen")
+    return out, api.run(out, **DEMO, until="train", settings=BRIEF | {"device": "cpu"})
+
+
+@pytest.fixture
+def copy(chosen_run, tmp_path):
+    return shutil.copytree(chosen_run[0], tmp_path / "run")
+
+
+@pytest.fixture
+def built(caplog):
+    """The stages that were built since it was last called."""
+    caplog.set_level(logging.INFO, "pipeline")
+
+    def since():
+        names = re.findall(r"\[(\w+)\] done", caplog.text)
+        caplog.clear()
+        return names
+
+    return since
+
+
+@pytest.mark.parametrize("gpu", [False, True])
+def test_more_text_gets_more_words_less_dropout_and_enough_updates(gpu):
+    sizes = [3_000, 12_000, 50_000, 500_000, 50_000_000]
+    rows = [load_recipe(suited_settings(n, 25 * n, gpu=gpu)) for n in sizes]
+    assert [r.vocab.size for r in rows] == sorted(r.vocab.size for r in rows)
+    assert rows[0].model.dropout > rows[-1].model.dropout
+    for pairs, row in zip(sizes, rows, strict=True):
+        assert row.train.epochs * pairs / row.train.batch_size >= 2_000
+
+
+def test_each_side_gets_its_own_kind_and_blank_pairs_count_for_nothing(tmp_path):
+    files = tmp_path / "words", tmp_path / "sentences"
+    write_lines(files[0], (f"word{i}" for i in range(4000)))
+    write_lines(files[1], ("a b c d e f g h i" * 20 * (i % 100 == 0) for i in range(4000)))
+    settings = choose(files, ("en", "fr"), gpu=False)["settings"]
+    assert (settings["tokenize.kind"], settings["tokenize.target_kind"]) == ("char", "moses")
+    assert settings.items() >= suited_settings(40, 6_500, gpu=False).items()
+
+
+def with_choices(*assignments):
+    choices = {"tokenize.kind": "moses", "tokenize.target_kind": "none"}
+    choices |= suited_settings(1, 1, gpu=False) | {"train.learning_rate": 0.003}
+    choices |= {"model.embedding_size": 128, "model.hidden_size": 256}
+    recipe = load_recipe(assignments)
+    return recipe.updated(left_open(choices, recipe))
+
+
+def test_the_users_settings_come_first_and_the_rest_fit_them():
+    assert with_choices().tokenize.kinds == ("moses", "none")
+    assert with_choices("tokenize.kind=char").tokenize.kinds == ("char", "char")
+    assert with_choices("train.optimizer=sgd").train.peak_rate == 1
+    assert with_choices("model.hidden_size=1000").model.embedding_size == 500
+    assert with_choices("model.embedding_size=7", "model.attention=dot").model.hidden_size == 14
+    assert not with_choices("model.tie_embeddings=false").model.tie_embeddings
+    assert with_choices("train.init_from=base") == load_recipe(["train.init_from=base"])
+    for preset in PRESETS:
+        given = f"model.preset={preset}"
+        assert with_choices(given).model == load_recipe([given]).model
+
+
+def test_a_recipe_file_chooses_only_if_it_asks(tmp_path):
+    file = tmp_path / "run/recipe.toml"
+    file.parent.mkdir()
+    for text, chooses in ("seed = 1", False), ("choose = true", True):
+        file.write_text(text)
+        settings = {"data.max_pairs": 100 + chooses}
+        used = api.run(file.parent, recipe=file, **DEMO, until="tokenize", settings=settings)
+        assert used.model.tie_embeddings == (tmp_path / "run/recipe").exists() == chooses
+        assert file.read_text() == text
+
+
+def test_the_written_recipe_is_the_run(chosen_run, copy, built):
+    file = copy / "recipe/recipe.toml"
+    assert re.search(r"^epochs = \d+  # chosen$", file.read_text(), re.M)
+    assert api.run(copy, recipe=file, until="train") == chosen_run[1]
+    assert not built()
+
+
+def test_choices_stand_on_other_hardware_and_under_other_numbers(
+    chosen_run, copy, built, monkeypatch
+):
+    monkeypatch.setattr(defaults, "_MAX_EPOCHS", 3)
+    settings = BRIEF | {"device": "cuda", "search.beam": 2}
+    used = api.run(copy, **DEMO, until="train", settings=settings)
+    assert (used.model, used.train) == (chosen_run[1].model, chosen_run[1].train)
+    assert built() == ["recipe"]
+    (copy / "choose/choices.json").unlink()
+    assert api.run(copy, **DEMO, until="vocab", settings=settings).model != used.model
+
+
+def test_another_corpus_is_chosen_for_again(copy, built):
+    api.run(copy, **DEMO, until="tokenize", settings=BRIEF | {"data.max_pairs": 200})
+    assert "choose" in built()
+
+
+@pytest.mark.parametrize("lost", [(), ("train", "model")])
+def test_a_run_that_began_without_choosing_keeps_its_settings(
+    finished_run, quick_settings, tmp_path, built, lost
+):
+    out = shutil.copytree(finished_run, tmp_path / "run", ignore=shutil.ignore_patterns(*lost))
+    used = api.run(out, until="train", settings=[*quick_settings, "choose=true"])
+    assert used == load_recipe(quick_settings)
+    assert built() == ["choose", "recipe", *lost]
+
+
+def test_the_choices_and_the_wait_are_told_before_aligning(tmp_path, caplog):
+    caplog.set_level(logging.INFO, "pipeline")
+    api.run(tmp_path, **DEMO, until="train", settings=BRIEF | {"model.hidden_size": 16})
+    told = r"Chosen for 300 pairs.*model.embedding_size=\d.*Training takes \w+ .*\[align\]"
+    assert re.search(told, caplog.text, re.S)
+    assert "model.hidden_size" not in caplog.text
+
+
+def test_waits_are_rounded():
+    waits = [roughly(seconds).removeprefix("about ") for seconds in (5, 80, 700, 7_000, 300_000)]
+    assert waits == ["under a minute", "a minute", "12 minutes", "2 hours", "3 days"]
+
+
+def test_the_written_recipe_holds_no_secret_and_still_finds_the_download_fresh(
+    tmp_path, built, monkeypatch
+):
+    def download(data, langs, seed, out, hold_out):
+        for name, lang in product(("train", *hold_out), langs):
+            write_lines(out / f"{name}.{lang}", [f"a {name} line"])
+
+    monkeypatch.setattr("pipeline.run.download", download)
+    out, file = tmp_path / "run", tmp_path / "run/recipe/recipe.toml"
+    url = "https://me:hunter2@corpus.invalid/a.tmx?token=hunter2"
+    api.run(out, langs=("en", "fr"), corpus=url, until="tokenize")
+    assert "hunter2" not in file.read_text() + str(Manifest.read(file.parent))
+    built()
+    api.run(out, recipe=file, until="tokenize")
+    assert not built()
+    api.run(out, recipe=file, corpus=url.partition("?")[0], until="tokenize")
+    assert built() == ["download"]
+    with pytest.raises(UserError, match="whole URL"):
+        api.run(tmp_path / "elsewhere", recipe=file)
