@@ -72,7 +72,7 @@ def mask_secrets(settings: Any, login: str = f"{MASK}@", query: str = f"?{MASK}"
 
 def by_key(settings: Mapping[str, Any]) -> dict[str, Any]:
     """A dumped recipe's values by their dotted keys."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, value in settings.items():
         is_section = isinstance(value, Mapping)
         flat |= {f"{name}.{k}": v for k, v in value.items()} if is_section else {name: value}

@@ -116,20 +116,9 @@ def plot(
     assignments: Assignments = None,
 ) -> None:
     """Redraw a report from saved numbers, or overlay several."""
-    from pipeline.outputs import output_folder
-    from pipeline.recipe import load_recipe
-    from pipeline.report.saved import find_numbers, report_folder
-    from pipeline.stages.report import plot
+    from pipeline import api
 
-    settings = load_recipe(assignments).report
-    homes = [find_numbers(folder) for folder in folders]
-    out = out or homes[0]
-    in_place = any(out.resolve() == home.resolve() for home in homes)
-    if in_place and (summary or len(folders) > 1):
-        raise UserError("An overlay or a summary needs a folder of its own. Name one with --out.")
-    with output_folder(out) if in_place else report_folder(out, ()) as folder:
-        plot(folders, settings, folder, summary)
-    _show(out)
+    _show(api.report(*folders, out=out, summary=summary, settings=assignments))
 
 
 def _toml_argument(description: str, name: str) -> Any:
