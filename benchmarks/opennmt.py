@@ -4,7 +4,7 @@ import json
 import os
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from platformdirs import user_cache_path
@@ -74,11 +74,12 @@ def checkpoints(configuration: Path) -> dict[int, Path]:
 
 
 def translate(
-    checkpoint: Path, source: Path, out: Path, batch_size: int = 64, precision: str = "fp32"
+    checkpoint: Path, options: Sequence[str], source: Path, out: Path, batch_size: int = 64
 ) -> Run:
+    """Unknown words stay: with a recurrent decoder and a beam, its `-replace_unk` crashes."""
     files = "-model", checkpoint, "-src", source, "-output", out
-    search = "-beam_size", 5, "-batch_size", batch_size, "-replace_unk"
-    return _command("translate", *files, *search, "-precision", precision, "-gpu", 0 if GPU else -1)
+    search = "-beam_size", 5, "-batch_size", batch_size, *options
+    return _command("translate", *files, *search, "-gpu", 0 if GPU else -1)
 
 
 def _command(tool: str, *arguments: object) -> Run:

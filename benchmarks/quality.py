@@ -67,8 +67,10 @@ def _peer(workspace: Workspace, text: Text, dev: Text, test: Text) -> _Result:
     for step, checkpoint in opennmt.checkpoints(configuration).items():
         elapsed = Figure(checkpoint.stat().st_mtime - started, training.run)
         updating = sum(interval.seconds for interval in training.intervals[: step // LOG_INTERVAL])
-        translate = partial(opennmt.translate, checkpoint)
-        if (dev_bleu := _bleu(translate, dev)) >= _BAR:
+        translate = partial(opennmt.translate, checkpoint, ["-ban_unk_token"])
+        dev_bleu = _bleu(translate, dev)
+        print_row(f"Dev BLEU after {step:,} updates, {elapsed.value:.0f} s", "", dev_bleu)
+        if dev_bleu >= _BAR:
             break
     return _Result(elapsed, updating, dev_bleu, _bleu(translate, test))
 

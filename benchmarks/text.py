@@ -1,5 +1,6 @@
 """The stages before training, on Europarl's 500,000 pairs."""
 
+import sys
 from itertools import islice
 from pathlib import Path
 
@@ -41,9 +42,8 @@ def measure(workspace: Workspace) -> None:
 
 def _tokenize(raw: Path, lang: str) -> Path:
     ours, theirs = raw.with_suffix(f".nmt.{lang}"), raw.with_suffix(f".sacremoses.{lang}")
-    options = "--language", lang, "--processes", usable_cores(), "--quiet"
-    unescaped = "tokenize", "--xml-escape"  # the flag turns escaping off
-    peer = seconds(run(script("sacremoses"), *options, *unescaped, stdin=raw, stdout=theirs))
+    sacremoses = sys.executable, "-m", "benchmarks.bare_sacremoses", lang, usable_cores()
+    peer = seconds(run(*sacremoses, stdin=raw, stdout=theirs))
     print_times(f"Seconds, {lang}, reversible", seconds(nmt("tokenize", raw, "--lang", lang)), peer)
     plain = nmt("tokenize", raw, "--lang", lang, "--moses", stdout=ours)
     print_times(f"Seconds, {lang}, --moses", seconds(plain), peer)

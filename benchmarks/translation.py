@@ -1,4 +1,4 @@
-"""Translation speed. Both toolkits search the same weights, and replace unknown words."""
+"""Translation speed. Both toolkits search the same weights; ours also restores unknown words."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -57,7 +57,7 @@ def measure(workspace: Workspace) -> None:
 
     print_comparison_header("Translating with the small model, beam 5", opennmt.NAME)
     peers = [
-        _System(partial(opennmt.translate, checkpoint, precision=precision), workspace, pairs)
+        _System(partial(opennmt.translate, checkpoint, ["-precision", precision]), workspace, pairs)
         for precision in opennmt.PRECISIONS
     ]
     ours = {
