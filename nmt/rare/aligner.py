@@ -5,9 +5,9 @@ Text is numbered once, here, for both eflomal and the counting that follows it.
 
 import subprocess
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import count, pairwise
+from itertools import count, islice, pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Self
@@ -22,12 +22,13 @@ from nmt.text.lines import read_lines
 from nmt.text.marks import bare
 
 MAX_TOKENS = 1023  # eflomal gives a longer sentence no links, and says nothing
+_JUMP_SAMPLE = 2_000  # sentence pairs: ample, since jumps have so few sizes
 
 
 class NumberedText:
     """Tokenized lines as one array of word numbers."""
 
-    def __init__(self, lines: Sequence[str]) -> None:
+    def __init__(self, lines: Iterable[str]) -> None:
         numbers: dict[str, int] = defaultdict(count().__next__)
         ids: list[int] = []
         starts = [0]
@@ -37,6 +38,10 @@ class NumberedText:
         self.words = list(numbers)
         self.ids, self.starts = np.array(ids, np.int32), np.array(starts)
         self.lengths = np.diff(self.starts)
+
+    def lines(self) -> Iterator[str]:
+        for start, end in pairwise(self.starts):
+            yield " ".join(self.words[i] for i in self.ids[start:end])
 
     def at(self, lines: np.ndarray, positions: np.ndarray) -> np.ndarray:
         return self.ids[self.starts[lines] + positions].astype(np.int64)
@@ -62,8 +67,8 @@ class Priors:
         with path.open("w", encoding="utf-8", newline="\n") as file:
             eflomal.write_priors(file, self.pairs, self.forward_jumps, self.reverse_jumps, {}, {})
 
-    def learn_jumps(self, *source_target_forward_reverse: Sequence[str]) -> None:
-        sample = (lines[:2000] for lines in source_target_forward_reverse)  # ample for so few sizes
+    def learn_jumps(self, *source_target_forward_reverse: Iterable[str]) -> None:
+        sample = (islice(lines, _JUMP_SAMPLE) for lines in source_target_forward_reverse)
         _, self.forward_jumps, self.reverse_jumps, _, _ = eflomal.calculate_priors(*sample)
 
 

@@ -22,6 +22,8 @@ from pipeline.stages.vocab import count_file
 
 LINKS, PRIORS, DICTIONARY = "links.txt", "priors.txt", "dictionary.tsv"
 _BLOCK_PAIRS = 5_000
+# Priors make each sweep 1.6 times slower, but reach a first shard's accuracy in far fewer.
+_LATER_EFFORT = 0.25
 
 log = logging.getLogger(__name__)
 
@@ -40,14 +42,16 @@ def align(
     """
     given = Priors.read(priors) if priors else None
     learned: Priors | None = None
+    later = settings.model_copy(update={"effort": _LATER_EFFORT * settings.effort})
     counts = Counter(pairs=0, skipped_empty=0, skipped_too_long=0)
     for shard in blocks_of(read_parallel(source, target, encoding=encoding), settings.shard_size):
         log.info(f"Aligning pairs {counts['pairs'] + 1:,} to {counts['pairs'] + len(shard):,}")
-        found = _align_shard(shard, settings, given, counts, out)
+        sides = _numbered(shard)
+        shard.clear()  # the numbers take half the memory
+        found = _align_shard(*sides, later if learned else settings, given, counts, out)
         given = given or found  # the first shard's alone, so that their size is bounded
         learned = learned or Priors(Counter(), found.forward_jumps, found.reverse_jumps)
         learned.pairs.update(found.pairs)
-        shard.clear()  # before the next is read
     if not learned:
         raise UserError(f"{display_name(source)} has no sentences to align.")
     learned.write(out / PRIORS)
@@ -59,21 +63,24 @@ def align(
         )
 
 
+def _numbered(pairs: Sequence[tuple[str, ...]]) -> tuple[NumberedText, NumberedText]:
+    source, target = map_blocks(lambda side: NumberedText(pair[side] for pair in pairs), (0, 1))
+    return source, target
+
+
 def _align_shard(
-    pairs: Sequence[tuple[str, ...]],
+    source: NumberedText,
+    target: NumberedText,
     settings: AlignSettings,
     priors: Priors | None,
     counts: Counter[str],
     out: Path,
 ) -> Priors:
     """Add a shard to the files of links and to `counts`, and return what it taught."""
-    source_lines, target_lines = ([pair[side] for pair in pairs] for side in (0, 1))
-    source, target = NumberedText(source_lines), NumberedText(target_lines)
+    pairs = len(source.lengths)
     empty = np.minimum(source.lengths, target.lengths) == 0
     too_long = (np.maximum(source.lengths, target.lengths) > MAX_TOKENS) & ~empty
-    counts.update(
-        pairs=len(pairs), skipped_empty=int(empty.sum()), skipped_too_long=int(too_long.sum())
-    )
+    counts.update(pairs=pairs, skipped_empty=int(empty.sum()), skipped_too_long=int(too_long.sum()))
     forward, reverse = align_both_ways(source, target, settings, priors)
     _append(out / "forward.txt", forward)
     _append(out / "reverse.txt", reverse)
@@ -87,11 +94,11 @@ def _align_shard(
         return links, source.at(first + line, i) * len(target.words) + target.at(first + line, j)
 
     agreed = []
-    for links, word_pairs in map_blocks(combine, range(0, len(pairs), _BLOCK_PAIRS)):
+    for links, word_pairs in map_blocks(combine, range(0, pairs, _BLOCK_PAIRS)):
         _append(out / LINKS, links)
         agreed.append(word_pairs)
     found = Priors()
-    found.learn_jumps(source_lines, target_lines, forward, reverse)
+    found.learn_jumps(source.lines(), target.lines(), forward, reverse)
     numbers, frequencies = np.unique(np.concatenate(agreed), return_counts=True)
     for number, frequency in zip(numbers.tolist(), frequencies.tolist(), strict=True):
         source_id, target_id = divmod(number, len(target.words))

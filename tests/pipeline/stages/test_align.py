@@ -1,7 +1,9 @@
 import json
 import random
 from itertools import islice
+from unittest.mock import Mock
 
+import eflomal
 import pytest
 
 from nmt.errors import UserError
@@ -54,6 +56,15 @@ def test_a_shard_too_small_to_learn_from_is_aligned_from_priors(tmp_path, monkey
     assert links[400:].count(LINKS) >= 2
     learned = Priors.read(tmp_path / "run/priors.txt").pairs
     assert sum(n for (s, t), n in learned.items() if s[1:] == t[1:]) > 0.95 * 4 * 403
+
+
+def test_later_shards_are_aligned_well_with_less_effort(tmp_path, monkeypatch):
+    spy = Mock(wraps=eflomal.align)
+    monkeypatch.setattr(eflomal, "align", spy)
+    links = run(tmp_path / "run", corpus(1200), shard_size=400)
+    first, *later = (call.kwargs["rel_iterations"] for call in spy.call_args_list)
+    assert first == QUICK["effort"] and later == [first / 4] * 2
+    assert links[400:].count(LINKS) > 0.95 * 800
 
 
 def test_a_new_pair_is_aligned_from_saved_priors_whatever_its_join_marks(tmp_path):
