@@ -55,7 +55,10 @@ class Model(nn.Module):
         self.softmax_bias = nn.Parameter(torch.zeros(blueprint.target_words))
 
     @torch.no_grad()
-    def initialize(self) -> "Model":
+    def initialize(self, target_counts: Tensor | None = None) -> "Model":
+        """Draw first weights. Given each word's count, start by predicting its frequency."""
+        if target_counts is not None:
+            self.softmax_bias.copy_(target_counts.float().log1p().log_softmax(0))
         for table in (self.source_embeddings, self.target_embeddings, self.softmax):
             if table is not None:
                 table.normal_(std=table.shape[1] ** -0.5)

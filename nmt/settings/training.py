@@ -30,6 +30,8 @@ class TrainSettings(Section):
     """Epochs at the peak rate before it starts to fall; unset, half of the training."""
     halve_every: PositiveFloat = 1.0
     """Epochs between halvings."""
+    weight_decay: NonNegativeFloat = 0.0
+    """Shrinks the weights at each update; with Adam, by this times the rate (AdamW)."""
     clip_norm: PositiveFloat = 5.0
     """Largest norm of the whole gradient."""
     label_smoothing: float = Field(0.1, ge=0, lt=1)

@@ -18,6 +18,7 @@ from nmt.text.vocabulary import EOS, PAD
 Integers = NDArray[np.integer[Any]]
 UNLINKED = -1
 _ID = np.dtype("<i4")
+_COUNTED_AT_ONCE = 1 << 22  # counting copies the ids
 
 
 class Pairs(NamedTuple):
@@ -70,6 +71,11 @@ class BucketedCorpus:
     def length_ratio(self) -> float:
         """Target tokens, end symbols aside, for each source token."""
         return (len(self._target) - len(self)) / len(self._source)
+
+    def target_counts(self, words: int) -> Integers:
+        """How often each of the `words` target ids occurs."""
+        blocks = np.array_split(self._target, 1 + len(self._target) // _COUNTED_AT_ONCE)
+        return np.sum([np.bincount(block, minlength=words) for block in blocks], 0)
 
     def batches(self, size: int, seed: int, epoch: int, *, tight: bool = False) -> list[Integers]:
         """Group all pairs afresh into batches of similar lengths, in random order.

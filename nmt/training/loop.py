@@ -10,6 +10,7 @@ from threading import Event
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from nmt.errors import UserError
 from nmt.model.capture import Captured, CudaRecorder
@@ -146,7 +147,9 @@ class Trainer:
                     else len(pairs) + -len(pairs) % shares
                 )
                 arrays = self.corpus.padded(pairs, rows, to_bucket=self.fixed_shapes)
-                yield Batch(*map(torch.from_numpy, (*arrays, words)))
+                parts = map(torch.from_numpy, (*arrays, words))
+                # A copy from pinned memory lets the host run ahead of the GPU.
+                yield Batch(*(map(Tensor.pin_memory, parts) if self.fixed_shapes else parts))
             done = 0
 
     def _partitions(self, plan: list[Integers], epoch: int) -> Iterator[Integers]:

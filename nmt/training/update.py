@@ -38,7 +38,7 @@ class Update:
         # On the device and changed in place, so that a captured update sees and feeds them.
         self.rate = torch.zeros((), device=device)
         self.loss = torch.zeros((), device=device, dtype=torch.float64)
-        self.optimizer = _optimizer(settings.optimizer, self.parameters, self.rate)
+        self.optimizer = _optimizer(settings, self.parameters, self.rate)
 
     def __call__(self, batch: Batch) -> None:
         """Update the weights at `self.rate`, and add the batch's summed loss to `self.loss`."""
@@ -66,14 +66,18 @@ class Update:
         self.optimizer.param_groups[0]["lr"] = self.rate  # loading made a copy
 
 
-def _optimizer(name: str, parameters: Iterable[Tensor], rate: Tensor) -> torch.optim.Optimizer:
+def _optimizer(
+    settings: TrainSettings, parameters: Iterable[Tensor], rate: Tensor
+) -> torch.optim.Optimizer:
     # A capturable optimiser complains of the eager first update that capture itself needs.
     warnings.filterwarnings("ignore", "This instance was constructed with capturable=True")
-    if name == "adam":
-        return torch.optim.Adam(parameters, rate, (0.9, 0.98), fused=True, capturable=rate.is_cuda)
-    if name == "sgd":
-        return torch.optim.SGD(parameters, rate, fused=True)
-    return torch.optim.Adadelta(parameters, rate, rho=0.95, eps=1e-6, capturable=rate.is_cuda)
+    common: dict[str, Any] = {"lr": rate, "weight_decay": settings.weight_decay}
+    if settings.optimizer == "sgd":
+        return torch.optim.SGD(parameters, fused=True, **common)
+    common["capturable"] = rate.is_cuda
+    if settings.optimizer == "adam":
+        return torch.optim.AdamW(parameters, betas=(0.9, 0.98), fused=True, **common)
+    return torch.optim.Adadelta(parameters, rho=0.95, eps=1e-6, **common)
 
 
 def learning_rate(settings: TrainSettings, step: int, epoch_steps: int, total_steps: int) -> float:

@@ -32,6 +32,8 @@ _RESUMABLE = {
     *("epochs", "max_steps", "patience", "checkpoint_minutes", "capture"),
     *("init_from", "batch_size", "accumulate"),
 }
+# Settings newer than the first stored checkpoints. Left off, they do not change a training's name.
+_ADDED = {"weight_decay", "consistency"}
 
 
 def train(
@@ -73,7 +75,8 @@ def _first_model(
     sizes = len(frontend.source_vocabulary), len(frontend.target_vocabulary)
     longest = int(corpus.lengths[:, 0].max())
     if init_from is None:
-        return Model(Blueprint(architecture, *sizes, corpus.length_ratio, longest)).initialize()
+        model = Model(Blueprint(architecture, *sizes, corpus.length_ratio, longest))
+        return model.initialize(torch.from_numpy(corpus.target_counts(sizes[1])))
     base = Blueprint.read(Path(init_from))
     if not frontend.same_as(Frontend.load(Path(init_from))):
         raise UserError(
@@ -96,10 +99,11 @@ def _identity(data: Path, blueprint: Blueprint, settings: TrainSettings, rest: l
     files = [*pair_files(data), *Frontend.files(data), *_dev_files(data)]
     if settings.init_from:
         files.append(Path(settings.init_from) / WEIGHTS_FILE)
+    unused = {name for name in _ADDED if not getattr(settings, name)}
     facts = [
         [fingerprint(path).digest for path in files],
         blueprint.settings.model_dump(),
-        settings.model_dump(exclude=_RESUMABLE),
+        settings.model_dump(exclude=_RESUMABLE | unused),
         rest,
     ]
     return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()[:12]

@@ -106,7 +106,7 @@ def test_a_loss_that_is_no_number_is_never_saved(corpus, tmp_path):
 
 def step_taken(corpus, **settings):
     model = toy_model()
-    chosen = TrainSettings(optimizer="sgd", precision="float32", **{"clip_norm": 1e9} | settings)
+    chosen = TrainSettings(precision="float32", **{"optimizer": "sgd", "clip_norm": 1e9} | settings)
     update, before = Update(model, chosen, Team(), fixed_shapes=False), toy_model()
     update.rate.fill_(1.0)
     update(batch_of(corpus, range(6)))
@@ -122,6 +122,13 @@ def test_the_loss_is_divided_by_sentences_or_by_tokens(corpus):
     tokens_a_sentence = corpus.lengths[:6, 1].mean()
     by_sentence = step_taken(corpus, normalize_by="sentence")
     torch.testing.assert_close(by_sentence, step_taken(corpus) * tokens_a_sentence)
+
+
+@pytest.mark.parametrize("optimizer", ["adam", "sgd"])
+def test_weight_decay_shrinks_each_weight_by_its_share(optimizer, corpus):
+    plain, decayed = (step_taken(corpus, optimizer=optimizer, weight_decay=d) for d in (0, 0.1))
+    weights = torch.cat([part.flatten() for part in toy_model().parameters()])
+    torch.testing.assert_close(decayed - plain, -0.1 * weights)
 
 
 def test_the_gradient_is_clipped(corpus):
