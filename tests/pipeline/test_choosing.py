@@ -8,10 +8,9 @@ import pytest
 from nmt.errors import UserError
 from nmt.settings.presets import PRESETS
 from nmt.text.lines import write_lines
-from pipeline import api, defaults
+from pipeline import api, defaults, estimate
 from pipeline.choosing import choose, left_open
 from pipeline.defaults import suited_settings
-from pipeline.estimate import roughly
 from pipeline.outputs import Manifest
 from pipeline.recipe import load_recipe
 
@@ -137,7 +136,7 @@ def test_the_choices_and_the_wait_are_told_before_aligning(tmp_path, caplog):
 
 
 def test_waits_are_rounded():
-    waits = [roughly(seconds).removeprefix("about ") for seconds in (5, 80, 700, 7_000, 300_000)]
+    waits = [estimate.roughly(s).removeprefix("about ") for s in (5, 80, 700, 7_000, 300_000)]
     assert waits == ["under a minute", "a minute", "12 minutes", "2 hours", "3 days"]
 
 
@@ -160,3 +159,19 @@ def test_the_written_recipe_holds_no_secret_and_still_finds_the_download_fresh(
     assert built() == ["download"]
     with pytest.raises(UserError, match="whole URL"):
         api.run(tmp_path / "elsewhere", recipe=file)
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        *(f"model.preset={preset}" for preset in PRESETS),
+        *("model.softmax_partition=1", "train.accumulate=3", "train.optimizer=adadelta"),
+    ],
+)
+def test_any_training_can_be_timed(setting, tmp_path, monkeypatch):
+    monkeypatch.setattr(estimate, "_PROBE_SECONDS", 0)
+    write_lines(tmp_path / "text", ["a b c", "a b"])
+    write_lines(tmp_path / "words", "abc")
+    recipe = load_recipe([setting, "model.embedding_size=4", "model.hidden_size=4"])
+    files = [tmp_path / "text"] * 2, [tmp_path / "words"] * 2
+    assert estimate.expected_wait(recipe, *files).startswith("Training takes")
