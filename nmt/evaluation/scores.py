@@ -13,7 +13,8 @@ from nmt.text.lines import normalize
 
 logger = logging.getLogger(__name__)
 
-_OWN_TOKENIZERS = {"zh": "zh", "ja": "ja-mecab", "ko": "ko-mecab"}
+_OWN_TOKENIZERS = {"zh": "zh", "ja": "ja-mecab", "ko": "ko-mecab", "yue": "zh"}
+_OWN_TOKENIZERS |= dict.fromkeys(("th", "lo", "km", "my"), "char")  # 13a takes clauses for words
 
 
 class ErrorRates(NamedTuple):

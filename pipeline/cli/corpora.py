@@ -4,7 +4,6 @@ from typing import Annotated
 
 import typer
 
-from nmt.errors import UserError
 from pipeline.cli.options import Assignments, Encoding, Langs, Out, with_settings
 
 app = typer.Typer()
@@ -28,16 +27,8 @@ def download(
       a file or URL    TSV, CSV, JSON Lines, Parquet, TMX, XLIFF, PO, or a zip or tar archive
       a folder         with files named like train.en and train.fr, or train.tsv
     """
-    from nmt.text.languages import language_code
-    from pipeline.outputs import output_folder
-    from pipeline.recipe import load_recipe
-    from pipeline.stages import download as stage
+    from pipeline import api
 
     assert langs  # Typer requires it
-    codes = language_code(langs[0]), language_code(langs[1])
-    if codes[0] == codes[1]:
-        raise UserError(f"--langs {' '.join(langs)}: name two different languages.")
-    flags = {"data.corpus": spec, "data.encoding": None if encoding == "utf-8" else encoding}
-    recipe = load_recipe(assignments, flags)
-    with output_folder(out, stage.local_inputs(recipe.data, codes)) as folder:
-        stage.download(recipe.data, codes, recipe.seed, folder)
+    named = None if encoding == "utf-8" else encoding
+    api.download(spec, langs=langs, out=out, settings=assignments, encoding=named)

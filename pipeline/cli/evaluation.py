@@ -46,29 +46,21 @@ def evaluate(
     encoding: Encoding = "utf-8",
 ) -> None:
     """Score any systems' output, and show where each one fails."""
-    from pipeline.recipe import load_recipe
-    from pipeline.report.saved import report_folder
-    from pipeline.stages.evaluate import evaluate
-    from pipeline.stages.report import report
+    from pipeline import api
 
-    recipe = load_recipe(assignments, flags={"langs": langs})
-    systems = _named_files(hypothesis)
-    inputs = [source, *reference, *systems.values(), train_source, train_target, source_vocab]
-    with report_folder(out, inputs) as folder:
-        evaluate(
-            source,
-            reference,
-            systems,
-            recipe.langs,
-            recipe.evaluate,
-            folder,
-            train_source=train_source,
-            train_target=train_target,
-            source_vocab=source_vocab,
-            marked=systems if markers else (),
-            encoding=encoding,
-        )
-        report([folder], recipe.report, folder, recipe.model_dump(include={"langs", "evaluate"}))
+    api.evaluate(
+        source,
+        *reference,
+        hypotheses=_named_files(hypothesis),
+        out=out,
+        langs=langs,
+        train_source=train_source,
+        train_target=train_target,
+        source_vocab=source_vocab,
+        markers=markers,
+        settings=assignments,
+        encoding=encoding,
+    )
     _show(out)
 
 

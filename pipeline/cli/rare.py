@@ -34,14 +34,9 @@ def align(
     encoding: Encoding = "utf-8",
 ) -> None:
     """Link source and target words, and make a dictionary."""
-    from pipeline.outputs import output_folder
-    from pipeline.recipe import load_recipe
-    from pipeline.stages import align as stage
+    from pipeline import api
 
-    recipe = load_recipe(assignments)
-    with output_folder(out, [source, target, priors]) as folder:
-        stage.align(source, target, recipe.align, folder, priors, encoding)
-        stage.build_dictionary(source, target, folder, recipe.dictionary, folder, encoding)
+    api.align(source, target, out=out, priors=priors, settings=assignments, encoding=encoding)
 
 
 @app.command()
@@ -74,14 +69,18 @@ def annotate(
     encoding: Encoding = "utf-8",
 ) -> None:
     """Replace unknown words by markers that point to their source."""
-    from pipeline.outputs import output_folder
-    from pipeline.recipe import load_recipe
-    from pipeline.stages import annotate as stage
+    from pipeline import api
 
-    recipe = load_recipe(assignments, {"rare.scheme": scheme})
-    inputs = source, target, links, source_vocab, target_vocab
-    with output_folder(out, inputs) as folder:
-        stage.annotate(*inputs, recipe.rare.scheme, folder, encoding)
+    api.annotate(
+        source,
+        target,
+        vocabularies=(source_vocab, target_vocab),
+        out=out,
+        links=links,
+        scheme=scheme,
+        settings=assignments,
+        encoding=encoding,
+    )
 
 
 @app.command(cls=with_settings("restore"))

@@ -109,14 +109,9 @@ def clean(
     encoding: Encoding = "utf-8",
 ) -> None:
     """Drop empty, over-long, lopsided and repeated pairs."""
-    from pipeline.outputs import output_folder
-    from pipeline.recipe import load_recipe
-    from pipeline.stages.clean import clean
+    from pipeline import api
 
-    settings = load_recipe(assignments).clean
-    held_out = [pair for pair in (dev, test) if pair]
-    with output_folder(out, [source, target, *(dev or ()), *(test or ())]) as folder:
-        clean(source, target, settings, folder, held_out, encoding)
+    api.clean(source, target, out=out, dev=dev, test=test, settings=assignments, encoding=encoding)
 
 
 @app.command()
