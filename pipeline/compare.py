@@ -93,7 +93,9 @@ class _Comparison:
         def build(out: Path) -> None:
             search = recipe.search.model_dump()
             translator = Translator.load(models, recipe.device, recipe.restore, **search)
-            lines, started = list(read_lines(source)), time.monotonic()
+            lines = list(read_lines(source))
+            translator.decode(lines[:1])  # or the first variant would be timed with the imports
+            started = time.monotonic()
             found = [best for best, *_ in translator.decode(lines)]
             speed = {"lines_per_second": len(lines) / (time.monotonic() - started)}
             words, join = translator.restorer.scheme.words_only, translator.frontend.join

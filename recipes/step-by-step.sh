@@ -37,8 +37,9 @@ nmt clean --source train.en --target train.fr --out clean
 text=(--source clean/source.txt --target clean/target.txt)
 
 step "4. Choose the words that the model will know. So few leave many unknown."
-nmt vocab clean/source.txt --size 200 >en.vocab
-nmt vocab clean/target.txt --size 200 >fr.vocab
+words=$(printf '%s\n' "${sets[@]:-}" | sed -n 's/^--set=vocab.size=//p' | tail -n 1)
+nmt vocab clean/source.txt --size "${words:-200}" >en.vocab
+nmt vocab clean/target.txt --size "${words:-200}" >fr.vocab
 show 1 {en,fr}.vocab
 
 step "5. Link each word to its translation, and count the links into a dictionary."
