@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import fmean
 
 from benchmarks.models import Size, altered_copy, bucket, train
-from benchmarks.processes import Run, lines_a_second, median_seconds, nmt
+from benchmarks.processes import GPU, Run, lines_a_second, median_seconds, nmt
 from benchmarks.tables import print_header, print_row
 from benchmarks.workspace import MULTI30K, NEWS, Corpus, Text, Workspace
 from nmt import Translator
@@ -24,26 +24,30 @@ _ARCHITECTURES: dict[str, dict[str, object]] = {
     "jean": {"model.preset": "jean", "model.softmax_partition": 3_000},  # under the vocabulary size
 }
 _LENGTH_RATIO = 1  # a translation is as long as expected, plus ten tokens
+_UPDATES, _SEARCHED_LINES, _USED_LINES = (500, 1_000, 1_000) if GPU else (10, 64, 400)
 
 
 def measure(workspace: Workspace) -> None:
     """Every preset, scoring, an ensemble and the Python interface, on short and long sentences."""
     for label, corpus, split in (("captions", MULTI30K, "test"), ("news", NEWS, "newstest2014")):
-        print_header(f"Architectures on {label}, a second", "tokens", "sentences", "training MB")
+        print_header(f"Architectures on {label}", "train tok/s", "search ln/s", "train MB")
         models = _measure_architectures(workspace, corpus, split)
-        print_header(f"Ways to use the default one on {label}, a second", "sentences")
-        _measure_uses(workspace, corpus, split, models["default"])
+        print_header(f"Using the default one on {label}", "lines/s")
+        _measure_commands(workspace, corpus, split, models["default"])
+        lines = workspace.scaled(_USED_LINES)
+        _measure_python(workspace.held_out_text(corpus, split, lines), models["default"])
 
 
 def _measure_architectures(workspace: Workspace, corpus: Corpus, split: str) -> dict[str, Path]:
     """Print target tokens trained and sentences searched, and give the models."""
     size, folder = Size(128, 256, 1, 10_000, 64, corpus), workspace.scratch / corpus.folder
     data = bucket(workspace.training_text(corpus), size.words, folder)
-    lines = list(read_lines(workspace.held_out_text(corpus, split, workspace.scaled(64)).source))
+    text = workspace.held_out_text(corpus, split, workspace.scaled(_SEARCHED_LINES))
+    lines = list(read_lines(text.source))
     models = {}
     for name, architecture in _ARCHITECTURES.items():
         trained = folder.with_suffix(f".{name}")
-        training = train(data, size.settings | architecture, workspace.scaled(10), trained)
+        training = train(data, size.settings | architecture, workspace.scaled(_UPDATES), trained)
         models[name] = altered_copy(trained, _never_end, folder.with_suffix(f".{name}-endless"))
         tokens = fmean(*zip(*training.intervals, strict=True))
         sentences = _calls_rate(_load(models[name]).translate, lines)
@@ -51,35 +55,38 @@ def _measure_architectures(workspace: Workspace, corpus: Corpus, split: str) -> 
     return models
 
 
-def _measure_uses(workspace: Workspace, corpus: Corpus, split: str, model: Path) -> None:
-    lines = workspace.scaled(400)
+def _measure_commands(workspace: Workspace, corpus: Corpus, split: str, model: Path) -> None:
+    lines = workspace.scaled(_USED_LINES)
     one, many = (workspace.held_out_text(corpus, split, pairs) for pairs in (1, lines))
 
     def translate(text: Text, *options: object) -> Run:
         settings = {"search.max_length_ratio": _LENGTH_RATIO}
         return nmt("translate", text.source, "--model", model, *options, settings=settings)
 
-    commands: dict[str, Callable[[Text], Run]] = {
-        "nmt translate": translate,
-        "nmt translate, an ensemble of two": lambda text: translate(text, "--model", model),
-    }
     start = median_seconds(lambda: translate(one))
-    for label, command in commands.items():
-        print_row(label, lines_a_second(lines, command(many), start).value)
+    for label, options in (("one model", ()), ("an ensemble of two", ("--model", model))):
+        rate = lines_a_second(lines, translate(many, *options), start)
+        print_row(f"nmt translate, {label}", rate.value)
     everything = workspace.held_out_text(corpus, split)  # since scoring is so much quicker
     scored = nmt("score", *everything.options, "--model", model)
-    sources, targets = (list(read_lines(path)) for path in everything)
-    print_row("nmt score", lines_a_second(len(sources), scored, start).value)
+    pairs = len(list(read_lines(everything.source)))
+    print_row("nmt score", lines_a_second(pairs, scored, start).value)
 
+
+def _measure_python(text: Text, model: Path) -> None:
     translator = _load(model)
-    calls: dict[str, tuple[Callable[[list[str]], object], int]] = {
-        "translate": (translator.translate, lines),
-        "translate, a line a call": (lambda s: [translator.translate([x]) for x in s], lines // 10),
-        "score": (lambda s: translator.score(s, targets[: len(s)]), lines),
-        "sentence_vectors": (translator.sentence_vectors, lines),
-    }
-    for label, (call, amount) in calls.items():
-        print_row(f"Translator.{label}", _calls_rate(call, sources[:amount]))
+    sources, targets = (list(read_lines(path)) for path in text)
+
+    def one_by_one(lines: list[str]) -> list[list[str]]:
+        return [translator.translate([line]) for line in lines]
+
+    def score(lines: list[str]) -> object:
+        return translator.score(lines, targets[: len(lines)])
+
+    print_row("Translator.translate", _calls_rate(translator.translate, sources))
+    print_row("Translator.translate, a line a call", _calls_rate(one_by_one, sources[::10]))
+    print_row("Translator.score", _calls_rate(score, sources))
+    print_row("Translator.sentence_vectors", _calls_rate(translator.sentence_vectors, sources))
 
 
 def _never_end(model: Model) -> None:
