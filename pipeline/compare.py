@@ -67,7 +67,7 @@ def compare(recipe: Recipe, variants: Sequence[Variant], out: Path) -> None:
 class _Comparison:
     def __init__(self, recipe: Recipe, root: Path) -> None:
         self.recipe, self.root = inherit(recipe, root), root
-        self.aligned = set(self.recipe.tokenize.kinds) <= {"moses", "none"}
+        self.aligned = all(self.recipe.tokenize.whole_words)
 
     def model(self, name: str) -> Path:
         return self.root / "variants" / name / "model"
@@ -108,15 +108,13 @@ class _Comparison:
         ensure(Stage("translate", folder, _settings(recipe, SEARCH), inputs, build))
 
     def evaluate(self, variants: Sequence[Variant], out: Path) -> None:
-        settings, (source, reference) = self.recipe.evaluate, self._raw("test")
-        if self.recipe.tokenize.lowercase:  # the models cannot write capitals
-            settings = settings.model_copy(update={"lowercase": True})
+        source, reference = self._raw("test")
         outputs = {
             v.name: self._translations(v) / ("unrestored.txt" if v.markers else "restored.txt")
             for v in variants
         }
         evaluate(
-            *(source, [reference], outputs, self._langs(), settings, out),
+            *(source, [reference], outputs, self._langs(), self.recipe.scoring, out),
             train_source=self._raw("train")[0],
             train_target=self._raw("train")[1],
             source_vocab=self.root / "bucket" / "source.vocab" if self.aligned else None,

@@ -11,23 +11,26 @@ class _Row(NamedTuple):
     hidden: int
     layers: int
     dropout: float
+    consistency: float
+    decay: float
+    rate: float
     batch: int  # at most
     work: float  # target tokens to train on, over all epochs; this sets the wait
 
 
 # On a CPU the wait is the limit, so the model stays small and large corpora get few epochs.
 _CPU = (
-    _Row(2e5, 5_000, 128, 256, 1, 0.4, 32, 3e6),
-    _Row(8e5, 10_000, 128, 256, 1, 0.3, 64, 6e6),
-    _Row(4e6, 10_000, 128, 256, 1, 0.2, 64, 14e6),
-    _Row(inf, 15_000, 128, 256, 1, 0.1, 128, 48e6),
+    _Row(2e5, 5_000, 128, 256, 1, 0.3, 2, 0.2, 0.005, 64, 2.4e6),
+    _Row(2e6, 10_000, 128, 256, 1, 0.25, 0, 0.1, 0.005, 128, 6e6),
+    _Row(8e6, 15_000, 128, 256, 1, 0.1, 0, 0.05, 0.004, 128, 16e6),
+    _Row(inf, 15_000, 128, 256, 1, 0.0, 0, 0.02, 0.004, 128, 32e6),
 )
 _GPU = (
-    _Row(2e5, 5_000, 256, 512, 1, 0.4, 32, 6e6),
-    _Row(8e5, 10_000, 256, 512, 1, 0.4, 64, 12e6),
-    _Row(4e6, 20_000, 256, 512, 1, 0.3, 128, 40e6),
-    _Row(4e7, 30_000, 512, 512, 2, 0.2, 128, 160e6),
-    _Row(inf, 40_000, 512, 512, 2, 0.1, 256, 600e6),
+    _Row(2e5, 5_000, 256, 512, 1, 0.4, 2, 0.2, 0.003, 64, 6e6),
+    _Row(2e6, 15_000, 256, 512, 1, 0.3, 2, 0.2, 0.003, 128, 24e6),
+    _Row(8e6, 20_000, 512, 512, 2, 0.3, 2, 0.1, 0.002, 128, 80e6),
+    _Row(4e7, 30_000, 512, 512, 2, 0.2, 0, 0.05, 0.002, 128, 160e6),
+    _Row(inf, 40_000, 512, 512, 2, 0.1, 0, 0.01, 0.002, 256, 600e6),
 )
 _MAX_EPOCHS = 40
 _MIN_UPDATES = 2_000  # reached by smaller batches, as far as they go
@@ -37,7 +40,9 @@ _MIN_BATCH = 16
 YIELD_TO = {
     "model.": ("model.preset",),
     "tokenize.target_kind": ("tokenize.kind",),
-    "train.learning_rate": ("train.optimizer",),
+    "train.learning_rate": ("train.optimizer", "model.preset", "model.hidden_size", "model.layers"),
+    "train.weight_decay": ("train.optimizer",),
+    "train.consistency": ("model.preset", "model.dropout"),
 }
 
 
@@ -57,4 +62,8 @@ def suited_settings(pairs: int, target_tokens: int, *, gpu: bool) -> dict[str, A
         "model.dropout": row.dropout,
         "train.batch_size": batch,
         "train.epochs": epochs,
+        "train.patience": max(epochs, 5),  # much of the gain comes last, as the rate falls
+        "train.learning_rate": row.rate,
+        "train.weight_decay": row.decay,
+        "train.consistency": row.consistency,
     }

@@ -48,6 +48,12 @@ class Recipe(Section):
     evaluate: EvaluateSettings = EvaluateSettings()
     report: ReportSettings = ReportSettings()
 
+    @property
+    def scoring(self) -> EvaluateSettings:
+        """`evaluate` for this recipe's own model, which may be unable to write capitals."""
+        lowercase = self.evaluate.lowercase or self.tokenize.lowercase
+        return self.evaluate.model_copy(update={"lowercase": lowercase})
+
     def shareable(self) -> dict[str, Any]:
         """The settings for a report, without the passwords and tokens that URLs may carry."""
         return mask_secrets(self.model_dump(mode="json"), login="", query="")

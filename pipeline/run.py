@@ -66,9 +66,8 @@ class _Chain:
 
     def _adopt(self, recipe: Recipe) -> None:
         self.recipe = recipe
-        # Pieces and characters spell out rare words, so nothing needs tracing to its source.
         # Words are aligned under any scheme, because restoring them takes the dictionary.
-        self.aligned = "test" in self.splits and set(recipe.tokenize.kinds) <= {"moses", "none"}
+        self.aligned = "test" in self.splits and all(recipe.tokenize.whole_words)
         self.scheme = recipe.rare.scheme if self.aligned or self.base else "none"
         self.aligned |= self.scheme != "none"
         attends = recipe.model.attention != "none"
@@ -203,15 +202,11 @@ class _Chain:
         def build_scores(out: Path) -> None:
             from pipeline.stages.evaluate import evaluate
 
-            settings = recipe.evaluate
-            if recipe.tokenize.lowercase:  # the model cannot write capitals
-                settings = settings.model_copy(update={"lowercase": True})
-            words = recipe.tokenize.kind in ("moses", "none")
             evaluate(
-                *(source, [reference], systems, self.langs, settings, out),
+                *(source, [reference], systems, self.langs, recipe.scoring, out),
                 train_source=corpus[0],
                 train_target=corpus[1],
-                source_vocab=vocabulary if words else None,
+                source_vocab=vocabulary if recipe.tokenize.whole_words[0] else None,
                 marked=["unrestored"],
             )
 

@@ -21,6 +21,12 @@ class TokenizeSettings(Section):
     def kinds(self) -> tuple[TokenizerKind, TokenizerKind]:
         return self.kind, self.target_kind or self.kind
 
+    @property
+    def whole_words(self) -> tuple[bool, bool]:
+        """For each side. Pieces and characters spell out rare words, so none is unknown."""
+        source, target = (kind in ("moses", "none") for kind in self.kinds)
+        return source, target
+
 
 class CleanSettings(Section):
     max_length: PositiveInt | None = None
