@@ -15,16 +15,17 @@ import torch
 from nmt.errors import UserError
 from nmt.frontend import MAX_TOKENS, Frontend, Segment
 from nmt.model.blueprint import DICTIONARY_FILE
+from nmt.model.capture import CudaRecorder
 from nmt.model.devices import explaining_memory, find_device
-from nmt.model.kernels import has_bfloat16
 from nmt.model.network import Model
 from nmt.model.store import load_model
 from nmt.rare.dictionary import Dictionary
 from nmt.rare.glossary import Glossary
-from nmt.rare.restore import Restorer
+from nmt.rare.restore import Restored, Restorer
 from nmt.results import Score, Translation
 from nmt.search.batching import in_batches
-from nmt.search.beam import beam_search
+from nmt.search.beam import Loop, beam_search, plain_loop
+from nmt.search.captured import CapturedLoop
 from nmt.search.ensemble import Ensemble
 from nmt.search.history import Hypothesis
 from nmt.search.scoring import force
@@ -57,10 +58,11 @@ class Translator:
             frontend.source_vocabulary,
             restore or RestoreSettings(),
         )
-        device = models[0].softmax_bias.device
-        rough = self.settings.fast and has_bfloat16(device)
         markers = len(frontend.target_vocabulary.markers)
-        self.ensemble = Ensemble(models, torch.bfloat16 if rough else torch.float32, markers)
+        self.ensemble = Ensemble(models, markers, rough=self.settings.fast)
+        self._loop: Loop = plain_loop
+        if self.settings.capture and self.ensemble.device.type == "cuda":
+            self._loop = CapturedLoop(CudaRecorder(self.ensemble.device))
         check_needs(
             self.settings,
             self.restorer.settings,
@@ -120,7 +122,7 @@ class Translator:
         for segments in lines:
             best: list[tuple[Hypothesis, ...]] = [()]
             for beam in islice(beams, len(segments)):
-                longer = [(*done, h) for done, h in product(best, beam[: self.settings.n_best])]
+                longer = [(*done, h) for done, h in product(best, beam)]
                 longer.sort(key=lambda parts: -sum(part.score for part in parts))
                 best = longer[: self.settings.n_best]
             results.append([self._finish(segments, parts) for parts in best])
@@ -187,13 +189,13 @@ class Translator:
         ]
 
     def search(self, segments: Sequence[Segment]) -> list[list[Hypothesis]]:
-        """Each segment's final beam, as the model wrote it."""
+        """Each segment's `n_best` hypotheses, as the model wrote them."""
 
         def search_batch(sources: list[list[str]]) -> list[list[Hypothesis]]:
             lists = self._candidate_lists
             shortlist = lists.for_batch(sources, self.ensemble.device) if lists else None
             ids = list(map(self.frontend.source_ids, sources))
-            return beam_search(self.ensemble, ids, self.settings, shortlist)
+            return beam_search(self.ensemble, ids, self.settings, shortlist, self._loop)
 
         size = min(self.settings.batch_size, _MAX_HYPOTHESES // self.settings.beam)
         with explaining_memory(_LESS_MEMORY):
@@ -201,7 +203,8 @@ class Translator:
 
     @cached_property
     def _candidate_lists(self) -> CandidateLists | None:
-        frequent = self.settings.shortlist or self.settings.fast * _FAST_SHORTLIST
+        implied = self.settings.fast and self.ensemble.device.type == "cpu"  # a GPU gains nothing
+        frequent = self.settings.shortlist or implied * _FAST_SHORTLIST
         if not (frequent and self.dictionary):
             return None
         vocabulary, translations = (
@@ -212,12 +215,16 @@ class Translator:
 
     def _finish(self, segments: Sequence[Segment], parts: Sequence[Hypothesis]) -> Translation:
         outputs = [self.frontend.target_vocabulary.decode(part.words) for part in parts]
-        restored = [
-            self.restorer.restore(segment.tokens, tokens, part.attention, segment.terms)
-            for segment, tokens, part in zip(segments, outputs, parts, strict=True)
-        ]
+        restored = list(map(self._restore, segments, parts, outputs))
         text = self.frontend.join(result.tokens for result in restored)
         return Translation.of(text, segments, parts, outputs, restored)
+
+    def _restore(self, segment: Segment, part: Hypothesis, tokens: list[str]) -> Restored:
+        source, target = self.frontend.source_vocabulary, self.frontend.target_vocabulary
+        unmarked = min(part.words) >= len(target) - len(target.words)
+        if unmarked and not segment.terms and all(word in source for word in segment.tokens):
+            return Restored(tokens, [])  # the usual case, for which weighing evidence is slow
+        return self.restorer.restore(segment.tokens, tokens, part.attention, segment.terms)
 
 
 def _too_long(line: str, limit: str) -> UserError:

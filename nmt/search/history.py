@@ -1,8 +1,12 @@
 """What a beam search chose at each step, and the hypotheses traced back from it."""
 
+import math
+from collections.abc import Sequence
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
@@ -16,61 +20,66 @@ class Hypothesis(NamedTuple):
     score: float = 0.0  # what hypotheses are ranked by
 
 
-class _Step(NamedTuple):
-    sentences: Tensor  # [B]
-    words: Tensor  # [B, K]
-    scores: Tensor  # [B, K]
-    parents: Tensor  # [B, K], rows among this step's hypotheses before they were extended
-    attention: Tensor | None  # of those rows
+class Choices(NamedTuple):
+    """One step's."""
+
+    words: Tensor  # [B, K, 1]
+    scores: Tensor  # [B, K, 1]
+    parents: Tensor  # [B, K, 1], rows among the N hypotheses that were extended
+    attention: Tensor | None  # [N, S]
 
 
 class History:
-    def __init__(self, sentences: int, beam: int) -> None:
-        self._shape = (sentences, beam)
-        self._steps: list[_Step] = []
+    """Choices are numbered in the order made. They stay on their device until the search ends."""
 
-    def __len__(self) -> int:
-        return len(self._steps)
+    def __init__(self, sentences: int, width: int = 1) -> None:
+        self._steps: list[Choices] = []
+        self._sentences = np.arange(sentences)  # those still going
+        self._latest = np.full((sentences, width), -1)  # the last choice of their hypotheses
+        self._extended: list[NDArray[np.int64]] = []  # what that was before each step
+        self._final: dict[int, NDArray[np.int64]] = {}
+        self._size = 0
 
-    def add(
-        self,
-        sentences: Tensor,
-        words: Tensor,
-        scores: Tensor,
-        parents: Tensor,
-        attention: Tensor | None,
-    ) -> None:
-        self._steps.append(_Step(sentences, words, scores, parents, attention))
+    def add(self, choices: Choices) -> None:
+        self._steps.append(choices)
+        self._extended.append(self._latest)
+        start, self._size = self._size, self._size + choices.words.numel()
+        self._latest = np.arange(start, self._size).reshape(len(self._sentences), -1)
 
-    def hypotheses(self) -> list[list[Hypothesis]]:
-        """Follow every final beam's parents back to the first step, all at once."""
-        words = np.full((*self._shape, len(self)), EOS)
-        totals = np.full(self._shape, -np.inf)
-        slots = np.broadcast_to(np.arange(self._shape[1]), self._shape).copy()
-        ended = np.zeros(self._shape[0], bool)
-        attention = None
-        if (first := self._steps[0].attention) is not None:
-            attention = np.zeros((*words.shape, first.shape[1]), np.float32)
-        for t, step in reversed(list(enumerate(self._steps))):
-            sentences, chosen, scores, parents = (part.cpu().numpy() for part in step[:4])
-            width = chosen.shape[1]
-            last = ~ended[sentences]
-            totals[sentences[last], :width] = scores[last]
-            ended[sentences] = True
-            places = np.arange(len(sentences))[:, None], slots[sentences].clip(max=width - 1)
-            words[sentences, :, t], rows = chosen[places], parents[places]
-            if attention is not None and step.attention is not None:
-                attention[sentences, :, t] = step.attention.cpu().numpy()[rows]
-            slots[sentences] = rows % (self._steps[t - 1].words.shape[1] if t else 1)
-        lengths = (words == EOS).argmax(2)
+    def keep(self, going: Sequence[bool]) -> None:
+        """Later steps will have rows only for the sentences that are still going."""
+        kept = np.array(going)
+        self._final.update(zip(self._sentences[~kept].tolist(), self._latest[~kept], strict=True))
+        self._sentences, self._latest = self._sentences[kept], self._latest[kept]
+
+    def hypotheses(self, count: int) -> list[list[Hypothesis]]:
+        """Follow the first `count` of every final beam back to the first step, all at once."""
+        self.keep([False] * len(self._sentences))
+        *fields, weights = zip(*self._steps, strict=True)
+        words, scores, rows = (torch.cat([x.view(-1) for x in f]).cpu().numpy() for f in fields)
+        first_rows = np.cumsum([0, *(extended.size for extended in self._extended[:-1])])
+        rows += first_rows.repeat([step.words.numel() for step in self._steps])
+        # Before the first step comes choice -1: an end symbol that follows itself.
+        previous = np.append(np.concatenate(self._extended, axis=None)[rows], -1)
+        words = np.append(words, EOS)
+
+        finals = [self._final[i][:count] for i in range(len(self._final))]
+        lasts = np.concatenate(finals)
+        paths = np.empty((len(lasts), len(self._steps)), np.int64)
+        paths[:, -1] = lasts
+        for t in reversed(range(1, len(self._steps))):
+            paths[:, t - 1] = previous[paths[:, t]]
+        real = words[paths] != EOS
+        chosen = paths[real]
+        written, attention = words[chosen].tolist(), None
+        if weights[0] is not None:
+            attention = torch.cat(weights).cpu().float().numpy()[rows[chosen]]
+        spans = pairwise([0, *real.sum(1).cumsum().tolist()])
+        found = (
+            Hypothesis(written[a:b], total, None if attention is None else attention[a:b])
+            for (a, b), total in zip(spans, scores[lasts].tolist(), strict=True)
+        )
         return [
-            [
-                Hypothesis(
-                    words[i, k, : lengths[i, k]].tolist(),
-                    float(totals[i, k]),
-                    None if attention is None else attention[i, k, : lengths[i, k]],
-                )
-                for k in np.flatnonzero(np.isfinite(totals[i]))
-            ]
-            for i in range(len(words))
+            [h for h in islice(found, len(final)) if math.isfinite(h.log_probability)]
+            for final in finals
         ]

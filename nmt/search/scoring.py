@@ -1,16 +1,25 @@
-"""Forced decoding: how likely the models find translations that are given."""
+"""Forced decoding: how likely the models find translations that are given.
+
+Only the recurrence goes a step at a time. The softmax waits, and takes many positions at once.
+"""
 
 from collections.abc import Sequence
+from functools import partial
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import Tensor
 
-from nmt.search.ensemble import Ensemble, select_rows
-from nmt.text.vocabulary import BOS, EOS, PAD
+from nmt.search.ensemble import Ensemble, map_tensors, select_rows
+from nmt.text.vocabulary import BOS, EOS
+
+Pair = tuple[Sequence[int], Sequence[int | None]]
 
 _OPEN = -1
+_LOGITS_AT_ONCE = {"cpu": 2_000_000, "cuda": 50_000_000}
 
 
 class Forced(NamedTuple):
@@ -19,41 +28,61 @@ class Forced(NamedTuple):
 
 
 @torch.inference_mode()
-def force(
-    ensemble: Ensemble,
-    pairs: Sequence[tuple[Sequence[int], Sequence[int | None]]],
-) -> list[Forced]:
+def force(ensemble: Ensemble, pairs: Sequence[Pair]) -> list[Forced]:
     """Score targets, given without their end symbols.
 
     None stands for whichever marker is likeliest, which has the probability of them all.
     """
-    source = ensemble.padded([words for words, _ in pairs])
-    target = ensemble.padded([[_OPEN if w is None else w for w in [*t, EOS]] for _, t in pairs])
-    lengths = (target != PAD).sum(1)
-    states, memories = ensemble.start(source, lengths)
-    scores = torch.zeros(target.shape, device=source.device)
-    attention = None
-    rows = torch.arange(len(source), device=source.device)
-    words = torch.full_like(rows, BOS)
-    for t in range(target.shape[1]):
-        distribution, weights, states = ensemble.step(words, states, memories, ensemble.softmaxes)
-        words = target[rows, t]
-        if markers := ensemble.markers:
-            likeliest = markers.start + distribution[:, markers].argmax(1)
-            words = torch.where(words == _OPEN, likeliest, words)
-        scores[rows, t] = distribution.gather(1, words[:, None])[:, 0]
-        if weights is not None:
-            if attention is None:
-                attention = scores.new_zeros(*target.shape, source.shape[1])
-            attention[rows, t] = weights
-        if (words == EOS).any():
-            going = (words != EOS).nonzero()[:, 0]
-            rows, words, states, memories = select_rows((rows, words, states, memories), going)
-    scores.scatter_add_(
-        1, lengths[:, None] - 1, ensemble.length_log_probability(source, lengths)[:, None]
+    # With the longest first, those still going at any step are the first rows.
+    order = sorted(range(len(pairs)), key=lambda i: -len(pairs[i][1]))
+    targets = [[*(_OPEN if w is None else w for w in pairs[i][1]), EOS] for i in order]
+    columns = [[row[t] for row in targets if t < len(row)] for t in range(len(targets[0]))]
+    source = ensemble.padded([pairs[i][0] for i in order])
+    lengths = torch.tensor([len(row) for row in targets], device=ensemble.device)
+    words, features, attention = _unroll(ensemble, source, lengths, columns)
+    scores = _scores(ensemble, features, words).cpu().numpy()
+    of_lengths = ensemble.length_log_probability(source, lengths).tolist()
+    starts = np.array([0, *accumulate(map(len, columns))])
+    found = {}
+    for row, i in enumerate(order):
+        places = starts[: len(targets[row])] + row
+        own = scores[places].tolist()
+        own[-1] += of_lengths[row]
+        found[i] = Forced(own, None if attention is None else attention[places, : len(pairs[i][0])])
+    return [found[i] for i in range(len(pairs))]
+
+
+def _unroll(
+    ensemble: Ensemble, source: Tensor, lengths: Tensor, columns: list[list[int]]
+) -> tuple[Tensor, list[Tensor], NDArray[np.float32] | None]:
+    """The word, each member's features and the attention at every position, column by column."""
+    targets = torch.tensor([word for column in columns for word in column], device=source.device)
+    states, memories = ensemble.start(source, lengths, len(columns))
+    previous, steps = torch.full_like(lengths, BOS), []
+    for column, words in zip(columns, targets.split([len(c) for c in columns]), strict=True):
+        if len(column) < len(previous):
+            first = partial(torch.narrow, dim=0, start=0, length=len(column))
+            previous, states, memories = map_tensors(first, (previous, states, memories))
+        features, weights, states = ensemble.advance(previous, states, memories)
+        if _OPEN in column:
+            rows = torch.tensor(
+                [i for i, w in enumerate(column) if w == _OPEN], device=words.device
+            )
+            words[rows] = ensemble.likeliest_markers(select_rows(features, rows))
+        steps.append((weights, *features))
+        previous = words
+    attention, *members = zip(*steps, strict=True)
+    matrix = torch.cat(attention).cpu().float().numpy() if ensemble.attends else None
+    return targets, [torch.cat(each) for each in members], matrix
+
+
+def _scores(ensemble: Ensemble, features: list[Tensor], words: Tensor) -> Tensor:
+    rows = max(64, _LOGITS_AT_ONCE[ensemble.device.type] // ensemble.vocabulary_size)
+    softmaxes = ensemble.softmaxes()
+    blocks = zip(words.split(rows), *(each.split(rows) for each in features), strict=True)
+    return torch.cat(
+        [
+            ensemble.predict(block, softmaxes).gather(1, said[:, None])[:, 0]
+            for said, *block in blocks
+        ]
     )
-    matrices = None if attention is None else attention.cpu().numpy()
-    return [
-        Forced(row[: len(t) + 1], None if matrices is None else matrices[i, : len(t) + 1, : len(s)])
-        for i, (row, (s, t)) in enumerate(zip(scores.tolist(), pairs, strict=True))
-    ]

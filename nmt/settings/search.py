@@ -29,7 +29,9 @@ class SearchSettings(Section):
     shortlist_translations: PositiveInt = 20
     """Dictionary translations that each source word adds to the shortlist."""
     fast: bool = False
-    """Trade exactness for speed: a shortlist of 1,000 unless one is set, and lower precision."""
+    """Trade exactness for speed: lower precision, an earlier stop and, on a CPU, a shortlist."""
+    capture: bool = True
+    """On a GPU, record the search step as a CUDA graph and replay it."""
 
     @model_validator(mode="after")
     def _fit_the_beam(self) -> Self:

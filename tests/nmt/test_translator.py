@@ -129,3 +129,11 @@ def test_an_ensemble_needs_one_vocabulary(model, tmp_path):
     words.write_text("\n".join(reversed(list(read_lines(words)))), encoding="utf-8")
     with pytest.raises(UserError, match="differ in vocabulary"):
         Translator.load([model, words.parent])
+
+
+def test_fast_mostly_agrees_and_ignores_neighbours(translator, model, lines):
+    fast = Translator.load(model, "cpu", fast=True)
+    found = fast.translate(lines)
+    assert sum(map(str.__eq__, found, translator.translate(lines))) > 0.7 * len(lines)
+    alone = [fast.translate([line])[0] for line in lines]
+    assert sum(map(str.__ne__, found, alone)) <= 1  # rounding may tip a near-tie

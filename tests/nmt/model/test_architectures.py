@@ -11,7 +11,7 @@ from nmt.search.ensemble import Ensemble
 from nmt.search.scoring import force
 from nmt.settings.search import SearchSettings
 
-SEARCH = SearchSettings(beam=3, max_length_ratio=0.5)
+SEARCH = SearchSettings(beam=3, n_best=3, max_length_ratio=0.5)
 SOURCES = sentences(5, longest=12)
 
 

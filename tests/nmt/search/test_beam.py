@@ -8,9 +8,11 @@ from toys import WORDS, sentences, toy_model
 
 from nmt.errors import UserError
 from nmt.search import beam
-from nmt.search.beam import beam_search, top
-from nmt.search.ensemble import Ensemble, Shortlist
+from nmt.search.beam import beam_search
+from nmt.search.ensemble import Ensemble
 from nmt.search.scoring import force
+from nmt.search.shortlist import Shortlist
+from nmt.search.step import top
 from nmt.settings.search import SearchSettings
 from nmt.text.vocabulary import BOS, EOS, PAD, UNK
 
@@ -28,7 +30,8 @@ def test_a_wide_beam_equals_exhaustive_search(penalty, monkeypatch):
     everything = [list(t) for n in range(1, 5) for t in product([UNK, 4, 5], repeat=n)]
     scores = log_probabilities(ensemble, source, everything)
     ranks = [score / (len(t) + 1) ** penalty for score, t in zip(scores, everything, strict=True)]
-    (found,) = beam_search(ensemble, [source], SearchSettings(beam=200, length_penalty=penalty))
+    settings = SearchSettings(beam=200, n_best=200, length_penalty=penalty)
+    (found,) = beam_search(ensemble, [source], settings)
     assert sorted(h.words for h in found) == sorted(everything)
     assert [h.score for h in found] == pytest.approx(sorted(ranks, reverse=True), abs=1e-5)
     assert found[0].words == everything[np.argmax(ranks)]
@@ -71,7 +74,9 @@ def test_a_diverged_model_is_reported():
 
 
 def test_the_coverage_penalty_follows_its_equation():
-    settings = SearchSettings(coverage_penalty=0.4, length_penalty=0, max_length_ratio=0.1)
+    settings = SearchSettings(
+        coverage_penalty=0.4, length_penalty=0, max_length_ratio=0.1, n_best=5
+    )
     for found in beam_search(Ensemble([toy_model()]), SOURCES, settings):
         penalties = [sum(math.log(min(1, a)) for a in h.attention.sum(0)) for h in found]
         expected = [h.log_probability + 0.4 * p for h, p in zip(found, penalties, strict=True)]
@@ -92,7 +97,7 @@ def test_an_ensemble_of_different_architectures_averages_probabilities():
 
 def test_a_model_that_needs_the_length_joins_an_ensemble():
     ensemble, source = Ensemble([toy_model(preset="rctm2"), toy_model()]), SOURCES[0]
-    (found,) = beam_search(ensemble, [source], SearchSettings())
+    (found,) = beam_search(ensemble, [source], SearchSettings(n_best=5))
     forced = log_probabilities(ensemble, source, [h.words for h in found])
     assert [h.log_probability for h in found] == pytest.approx(forced, abs=1e-3)
 
@@ -103,7 +108,7 @@ def test_each_sentence_keeps_to_its_own_shortlist():
     def search(sources, lists):
         words = [0, 1, 2, 3, *sorted({word for allowed in lists for word in allowed})]
         bias = [[[0 if w < 4 or w in allowed else -math.inf for w in words]] for allowed in lists]
-        shortlist = Shortlist(torch.tensor(words), torch.tensor(bias).float())
+        shortlist = Shortlist(4, torch.tensor(words), torch.tensor(bias).float())
         return [best for best, *_ in beam_search(ensemble, sources, SearchSettings(), shortlist)]
 
     for source, allowed, found in zip(SOURCES, own, search(SOURCES[:2], own), strict=False):
@@ -123,7 +128,7 @@ def test_the_likeliest_marker_gets_the_probability_of_them_all():
 
 def test_search_pools_markers_as_scoring_does():
     ensemble, source = Ensemble([toy_model()], markers=4), SOURCES[0]
-    (found,) = beam_search(ensemble, [source], SearchSettings())
+    (found,) = beam_search(ensemble, [source], SearchSettings(n_best=5))
     undecided = [[None if 4 <= word < 8 else word for word in h.words] for h in found]
     assert all(None in words for words in undecided)
     forced = log_probabilities(ensemble, source, undecided)
@@ -132,6 +137,24 @@ def test_search_pools_markers_as_scoring_does():
 
 @pytest.mark.parametrize("columns", [3, 1280, 5001])
 def test_the_quick_top_equals_topk(columns):
-    values = torch.randn(9, columns, generator=torch.Generator().manual_seed(0))
-    values[0, -1] = 9
+    values = torch.randn(9, 2, columns, generator=torch.Generator().manual_seed(0))
+    values[0, 0, -1] = 9
     torch.testing.assert_close(top(values, 5), tuple(values.topk(min(5, columns))))
+
+
+def test_a_fast_search_stops_sooner_and_loses_nothing_when_length_does_not_pay():
+    model = toy_model(seed=3)
+    model.softmax_bias.data[EOS] = 0.3
+    ensemble, steps = Ensemble([model]), []
+
+    def counting(*arguments):
+        history = beam.plain_loop(*arguments)
+        steps.append(len(history._steps))
+        return history
+
+    exact, fast = (
+        beam_search(ensemble, SOURCES, SearchSettings(length_penalty=0, fast=fast), None, counting)
+        for fast in (False, True)
+    )
+    assert [h.words for (h,) in fast] == [h.words for (h,) in exact]
+    assert steps[1] < steps[0]

@@ -1,0 +1,129 @@
+"""Beam search replayed from CUDA graphs, since a GPU does a step faster than Python asks for it.
+
+A graph has fixed shapes. So rows and source width are rounded up to powers of two, which leaves
+few shapes, and a batch keeps its full beams and its finished sentences to the end.
+"""
+
+import math
+from functools import partial
+from threading import Lock
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+from torch.utils._pytree import tree_leaves
+
+from nmt.model.capture import Recorder, Replayed
+from nmt.search.ensemble import Ensemble, map_tensors, select_rows
+from nmt.search.history import Choices, History
+from nmt.search.shortlist import Shortlist
+from nmt.search.step import Beams, Problem, begin, take_step
+from nmt.settings.search import SearchSettings
+from nmt.text.vocabulary import PAD
+
+_NARROWEST = 16
+_STEPS_BETWEEN_CHECKS = 3  # asking whether all are done stalls the GPU
+
+
+class CapturedLoop:
+    """Stands in for `plain_loop`, always with the same ensemble."""
+
+    def __init__(self, record: Recorder) -> None:
+        self._record, self._lock = record, Lock()
+        self._graphs: dict[tuple[object, ...], tuple[_FixedSearch, Replayed, Replayed]] = {}
+
+    def __call__(
+        self,
+        ensemble: Ensemble,
+        settings: SearchSettings,
+        problem: Problem,
+        steps: int,
+        shortlist: Shortlist | None,
+    ) -> History:
+        sentences, width = problem.source.shape
+        # Extra rows repeat the last sentence, so they end when it does.
+        rows = torch.arange(_rounded(sentences), device=ensemble.device).clamp_(max=sentences - 1)
+        source = F.pad(problem.source, (0, max(_rounded(width), _NARROWEST) - width), value=PAD)
+        problem, bias = select_rows(problem._replace(source=source), rows), None
+        if shortlist:
+            bias = _over_all_words(shortlist, ensemble.vocabulary_size).index_select(0, rows)
+        planned = _rounded(steps) if ensemble.needs_length else 0  # only there does it set a shape
+        key = (*problem.source.shape, planned, bias is None, settings)
+        with self._lock:  # threads would share the buffers
+            if key not in self._graphs:
+                new = _FixedSearch(ensemble, settings, planned)
+                start, step = (Replayed(work, self._record) for work in (new.start, new.step))
+                self._graphs[key] = new, start, step
+            search, start, step = self._graphs[key]
+            search.store("inputs", (problem, bias))
+            start()
+            history = History(len(rows), settings.beam)
+            for taken in range(1, steps + 1):
+                step()
+                history.add(map_tensors(torch.clone, search.choices))
+                if taken % _STEPS_BETWEEN_CHECKS == 0 and not search.going():
+                    break
+        return history
+
+
+class _FixedSearch:
+    """A search of one shape. Its work passes everything on in tensors that never move."""
+
+    def __init__(self, ensemble: Ensemble, settings: SearchSettings, steps: int) -> None:
+        self._ensemble, self._settings, self._steps = ensemble, settings, steps
+        self._softmaxes = ensemble.softmaxes()
+        self._buffers: dict[str, Any] = {}
+
+    def store(self, name: str, nested: Any) -> None:
+        """The first value makes the buffers, which is why each work's first run is not recorded."""
+        if name not in self._buffers:
+            clone = partial(torch.clone, memory_format=torch.contiguous_format)
+            self._buffers[name] = map_tensors(clone, nested)
+        for buffer, value in zip(*map(tree_leaves, (self._buffers[name], nested)), strict=True):
+            if buffer is not value:
+                buffer.copy_(value)
+
+    def start(self) -> None:
+        """Fill each beam with its empty hypothesis, then copies that nothing can continue."""
+        problem, _ = self._buffers["inputs"]
+        beams, states, memories = begin(self._ensemble, problem, self._steps)
+        beam = self._settings.beam
+        wide = (part.expand(-1, beam, -1) for part in beams[2:])
+        beams = Beams(beams.shortest, beams.longest, *wide)
+        spare = torch.arange(beam, device=self._ensemble.device).view(1, -1, 1) > 0
+        scores, live = beams.scores.masked_fill(spare, -math.inf), beams.live & ~spare
+        states = map_tensors(
+            lambda x: x[:, None].expand(-1, beam, *x.shape[1:]).flatten(0, 1), states
+        )
+        self.store("memories", memories)
+        self.store("hypotheses", (beams._replace(scores=scores, live=live), states))
+
+    def step(self) -> None:
+        (beams, states), (_, bias) = self._buffers["hypotheses"], self._buffers["inputs"]
+        memories = self._buffers["memories"]
+        beams, parents, attention, states = take_step(
+            self._ensemble, self._settings, beams, states, memories, self._softmaxes, bias
+        )
+        self.store("hypotheses", (beams, select_rows(states, parents.view(-1))))
+        self.store("origins", (parents, attention))
+
+    @property
+    def choices(self) -> Choices:
+        beams, _ = self._buffers["hypotheses"]
+        return Choices(beams.words, beams.scores, *self._buffers["origins"])
+
+    def going(self) -> bool:
+        beams, _ = self._buffers["hypotheses"]
+        return bool(beams.live.any())
+
+
+def _rounded(size: int) -> int:
+    return 1 << (size - 1).bit_length()
+
+
+def _over_all_words(shortlist: Shortlist, words: int) -> Tensor:
+    """The bias for the whole softmax, whose shape is the same for every batch."""
+    _, listed, bias = shortlist
+    whole = bias.new_full((len(bias), 1, words), -math.inf)
+    return whole.scatter_reduce_(2, listed.expand_as(bias), bias, "amax")
