@@ -1,5 +1,8 @@
 """Commands that use a trained model."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -135,6 +138,21 @@ def rescore(
         print_lines([entries[0].text if entries else ""] if best else map(str, entries))
 
 
+@contextmanager
+def _kept_for_good() -> Iterator[None]:
+    """Hide what is made here from the garbage collector, now and at exit.
+
+    Going through torch's objects again and again took a third of a one-line job.
+    """
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+@_kept_for_good()
 def _load(
     models: list[Path] | None, assignments: list[str] | None, search: dict[str, Any]
 ) -> "Translator":
