@@ -7,12 +7,18 @@ from nmt.errors import UserError
 
 if TYPE_CHECKING:
     from nmt.rare.glossary import Glossary
+    from nmt.results import Score, Translation
     from nmt.translator import Translator
 
-__all__ = ["Glossary", "Translator", "UserError"]
+__all__ = ["Glossary", "Score", "Translation", "Translator", "UserError"]
 
 # Exported lazily, so that the text tools start without torch.
-_HOMES = {"Glossary": "nmt.rare.glossary", "Translator": "nmt.translator"}
+_HOMES = {
+    "Glossary": "nmt.rare.glossary",
+    "Score": "nmt.results",
+    "Translation": "nmt.results",
+    "Translator": "nmt.translator",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -3,6 +3,7 @@
 import logging
 import math
 from collections.abc import Iterable, Sequence
+from copy import copy
 from functools import cached_property
 from itertools import islice, product
 from os import PathLike
@@ -102,13 +103,22 @@ class Translator:
         return [best.text for best, *_ in self.decode(lines, glossary)]
 
     def decode(
-        self, lines: Iterable[str], glossary: Glossary | None = None, *, whole: bool = False
+        self,
+        lines: Iterable[str],
+        glossary: Glossary | None = None,
+        *,
+        n_best: int | None = None,
+        whole: bool = False,
     ) -> list[list[Translation]]:
-        """Each line's `n_best` translations, best first, with their scores and attention.
+        """Each line's `n_best` translations, best first, with their scores and alignments.
 
         A line past the length limit is copied. With `whole`, a line is tokenized and no more,
         so that positions are those that `nmt tokenize` gives.
         """
+        if n_best is not None:
+            other = copy(self)  # shares the models
+            other.settings = SearchSettings.parse(self.settings.model_dump() | {"n_best": n_best})
+            return other.decode(lines, glossary, whole=whole)
         lines = _as_lines(lines)
         found = self.decode_segments(self.split(lines, glossary, whole=whole))
         return [

@@ -10,6 +10,7 @@ from nmt.model.blueprint import Blueprint
 from nmt.model.network import Model, Weights
 from nmt.results import perplexity
 from nmt.settings.search import SearchSettings
+from nmt.settings.training import TrainSettings
 from nmt.training.selection import DevScores
 from nmt.translator import Translator
 
@@ -23,10 +24,12 @@ class DevSet:
         frontend: Frontend,
         blueprint: Blueprint,
         device: torch.device,
-        batch_size: int,
+        settings: TrainSettings,
     ) -> None:
         self._frontend, self._blueprint, self._device = frontend, blueprint, device
-        self._greedy = SearchSettings(beam=1, batch_size=batch_size)
+        self._greedy = SearchSettings(
+            beam=1, batch_size=2 * settings.batch_size, capture=settings.capture
+        )
         split = ([line.split() for line in pair] for pair in pairs)
         usable = [pair for pair in split if all(0 < len(side) <= MAX_TOKENS for side in pair)]
         self._sources, self._targets = [s for s, _ in usable], [t for _, t in usable]

@@ -1,5 +1,7 @@
 """The `nmt` command. Each subcommand imports its stage when called, so that help is instant."""
 
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -28,6 +30,7 @@ def main() -> None:
         logger.addHandler(logging.StreamHandler())
         logger.setLevel(logging.INFO)
         logger.propagate = False
+    atexit.register(gc.freeze)  # a last collection would only walk through torch's objects
     try:
         app(prog_name="nmt")
     except UserError as error:

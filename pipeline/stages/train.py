@@ -54,7 +54,7 @@ def train(
         torch.manual_seed(seed)
         model = _first_model(architecture, frontend, corpus, settings.init_from).to(device)
         pairs = read_parallel(*_dev_files(data)) if _dev_files(data) else ()
-        dev = DevSet(pairs, frontend, model.blueprint, device, 2 * settings.batch_size)
+        dev = DevSet(pairs, frontend, model.blueprint, device, settings)
         trainer = Trainer(model, corpus, settings, seed, team)
         folder = work / _identity(data, model.blueprint, settings, [seed, trainer.pairs_per_update])
         checkpoints = Checkpoints(folder, trainer.total_steps)

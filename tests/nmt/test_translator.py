@@ -42,6 +42,13 @@ def test_the_batch_size_and_n_best_do_not_change_the_best_line(translator, model
         )
 
 
+def test_n_best_can_be_asked_for_one_call(translator, lines):
+    assert {len(found) for found in translator.decode(lines[:5], n_best=3)} == {3}
+    assert {len(found) for found in translator.decode(lines[:5])} == {1}
+    with pytest.raises(UserError, match="beam of 5 cannot give 6"):
+        translator.decode(lines, n_best=6)
+
+
 def test_a_paragraph_is_translated_sentence_by_sentence(translator, lines):
     ((whole,),), parts = translator.decode([" ".join(lines[:3])]), translator.decode(lines[:3])
     assert whole.text == " ".join(best.text for (best,) in parts)
