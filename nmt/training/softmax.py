@@ -52,7 +52,8 @@ class _SoftmaxLoss(torch.autograd.Function):
         logits = prepared_product(weight, bias, features.dtype)
         blocks = -(-len(features) * len(weight) // _BLOCK_ENTRIES[features.device.type])
         rows = max(256, -(-len(features) // blocks // 2) * 2)  # even, to keep twos together
-        loss, to_features, totals = shares.new_zeros(()), [], []
+        loss, to_features = shares.new_zeros(()), []
+        totals: list[Tensor] = []
         parts = (features.split(rows), labels[:, None].split(rows), shares[:, None].split(rows))
         for block, label, share in zip(*parts, strict=True):
             errors = logits(block)  # [rows, V]
