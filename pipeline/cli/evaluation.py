@@ -132,7 +132,7 @@ def compare(
         typer.Option(help="Encoding of files that have no byte-order mark.", metavar="NAME"),
     ] = None,
 ) -> None:
-    """Train variants of a recipe, and compare score, size and speed.
+    """Train variants of a recipe, and compare them in one report.
 
     \b
     VARIANTS.toml has a table for each system:
