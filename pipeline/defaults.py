@@ -20,7 +20,7 @@ class _Row(NamedTuple):
 
 # On a CPU the wait is the limit, so the model stays small and large corpora get few epochs.
 _CPU = (
-    _Row(2e5, 5_000, 128, 256, 1, 0.3, 2, 0.1, 0.004, 64, 2.4e6),
+    _Row(2e5, 5_000, 128, 256, 1, 0.3, 2, 0.2, 0.005, 64, 2.4e6),
     _Row(2e6, 10_000, 128, 256, 1, 0.25, 0, 0.1, 0.005, 128, 6e6),
     _Row(8e6, 15_000, 128, 256, 1, 0.1, 0, 0.05, 0.004, 128, 16e6),
     _Row(inf, 15_000, 128, 256, 1, 0.0, 0, 0.02, 0.004, 128, 32e6),
@@ -41,7 +41,6 @@ YIELD_TO = {
     "model.": ("model.preset",),
     "tokenize.target_kind": ("tokenize.kind",),
     "train.learning_rate": ("train.optimizer", "model.preset", "model.hidden_size", "model.layers"),
-    "train.decay_after": ("train.optimizer", "train.schedule"),
     "train.weight_decay": ("train.optimizer",),
     "train.consistency": ("model.preset", "model.dropout"),
 }
@@ -65,7 +64,6 @@ def suited_settings(pairs: int, target_tokens: int, *, gpu: bool) -> dict[str, A
         "train.epochs": epochs,
         "train.patience": max(epochs, 5),  # much of the gain comes last, as the rate falls
         "train.learning_rate": row.rate,
-        "train.decay_after": 0,
         "train.weight_decay": row.decay,
         "train.consistency": row.consistency,
     }
