@@ -11,7 +11,7 @@ from torch import Tensor
 
 from nmt.model.kernels import large_product, prepared_product
 
-_BLOCK_ENTRIES = {"cpu": 1 << 23, "cuda": 1 << 29}
+_BLOCK_ENTRIES = {"cpu": 1 << 22, "cuda": 1 << 29}
 _ALIGNMENT = 64  # tensor cores slow down badly on a vocabulary of odd size
 
 
