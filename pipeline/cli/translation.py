@@ -51,7 +51,9 @@ def translate(
     n_best: Annotated[
         int | None, _count_option("Print N translations a line, Moses style.")
     ] = None,
-    fast: Annotated[bool, typer.Option("--fast", help="Quicker, and a little less exact (search.fast).")] = False,
+    fast: Annotated[
+        bool, typer.Option("--fast", help="Quicker, and a little less exact (search.fast).")
+    ] = False,
     glossary: Annotated[Path | None, file_option("Terms and their required translations.")] = None,
     keep: Annotated[
         list[str] | None, typer.Option(help="Leave matches untranslated.", metavar="REGEX")
