@@ -23,7 +23,7 @@ from nmt.model.devices import find_device
 from nmt.model.store import load_weights
 from nmt.rare.dictionary import Dictionary
 from nmt.settings.search import check_needs
-from nmt.text.languages import language_code
+from nmt.text.languages import language_pair
 from nmt.text.lines import read_lines, read_text, write_lines
 from nmt.translator import Translator
 from pipeline.cache import Stage, ensure
@@ -151,8 +151,7 @@ class _Comparison:
 
     def _langs(self) -> tuple[str, str]:
         assert self.recipe.langs  # or the text would not have been prepared
-        source, target = map(language_code, self.recipe.langs)
-        return source, target
+        return language_pair(self.recipe.langs)
 
     def _raw(self, split: str) -> list[Path]:
         return [self.root / "download" / f"{split}.{lang}" for lang in self._langs()]

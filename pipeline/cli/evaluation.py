@@ -9,6 +9,8 @@ import typer
 from nmt.errors import UserError
 from pipeline.cli.options import (
     Assignments,
+    Corpus,
+    CorpusEncoding,
     Encoding,
     Langs,
     ModelFolder,
@@ -123,14 +125,9 @@ def compare(
     variants: Annotated[Path, _toml_argument("Each system's own settings.", "VARIANTS.toml")],
     out: Out,
     langs: Langs = None,
-    corpus: Annotated[
-        str | None, typer.Option(help="A corpus, as `nmt download` takes it.", metavar="SPEC")
-    ] = None,
+    corpus: Corpus = None,
     assignments: Assignments = None,
-    encoding: Annotated[
-        str | None,
-        typer.Option(help="Encoding of files that have no byte-order mark.", metavar="NAME"),
-    ] = None,
+    encoding: CorpusEncoding = None,
 ) -> None:
     """Train variants of a recipe, and compare them in one report.
 

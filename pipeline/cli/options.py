@@ -34,6 +34,13 @@ RecipeFile = Annotated[
 ]
 Out = Annotated[Path, typer.Option(help="Folder to write.", metavar="DIR", file_okay=False)]
 ModelFolder = Annotated[Path, typer.Option(help="Model folder.", metavar="DIR", file_okay=False)]
+Corpus = Annotated[
+    str | None, typer.Option(help="A corpus, as `nmt download` takes it.", metavar="SPEC")
+]
+CorpusEncoding = Annotated[
+    str | None,
+    typer.Option(help="Encoding of files that have no byte-order mark.", metavar="NAME"),
+]
 Langs = Annotated[
     tuple[str, str] | None, typer.Option(help="Source and target language.", metavar="SRC TGT")
 ]

@@ -4,7 +4,15 @@ from typing import Annotated, Any
 
 import typer
 
-from pipeline.cli.options import Assignments, Langs, Out, RecipeFile, print_lines
+from pipeline.cli.options import (
+    Assignments,
+    Corpus,
+    CorpusEncoding,
+    Langs,
+    Out,
+    RecipeFile,
+    print_lines,
+)
 from pipeline.steps import STEPS, Step
 
 app = typer.Typer()
@@ -20,9 +28,7 @@ def run(
     out: Out,
     recipe: RecipeFile = None,
     langs: Langs = None,
-    corpus: Annotated[
-        str | None, typer.Option(help="A corpus, as `nmt download` takes it.", metavar="SPEC")
-    ] = None,
+    corpus: Corpus = None,
     train: Annotated[Pair, _pair_option("train on")] = None,
     dev: Annotated[Pair, _pair_option("validate on; split off if missing")] = None,
     test: Annotated[Pair, _pair_option("report on; split off if missing")] = None,
@@ -30,10 +36,7 @@ def run(
     until: Annotated[
         Step, typer.Option(help=f"The last stage to run: {', '.join(STEPS)}.", metavar="STAGE")
     ] = "report",
-    encoding: Annotated[
-        str | None,
-        typer.Option(help="Encoding of files that have no byte-order mark.", metavar="NAME"),
-    ] = None,
+    encoding: CorpusEncoding = None,
 ) -> None:
     """Run every stage, skipping those that are up to date.
 

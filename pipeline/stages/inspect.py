@@ -17,6 +17,7 @@ from nmt.text.marks import bare
 from nmt.text.tokenizers import load_tokenizer
 from nmt.text.vocabulary import Vocabulary
 from pipeline.report.saved import INSPECTION, write_numbers
+from pipeline.watch import LOG_FILE
 
 if TYPE_CHECKING:
     from nmt.translator import Translator
@@ -100,7 +101,7 @@ def gradients(model: Path, lines: Sequence[str]) -> list[float]:
 
 def training_log(model: Path) -> list[dict[str, Any]]:
     """The records, less the values that JSON cannot hold, such as a diverged model's loss."""
-    path = model / "training.jsonl"
+    path = model / LOG_FILE
     records = map(json.loads, read_lines(path)) if path.exists() else []
     return [
         {key: x for key, x in record.items() if isinstance(x, int | float) and math.isfinite(x)}
