@@ -17,12 +17,13 @@ from nmt.text.marks import JOIN, SPACE
 from nmt.text.tokenizers import Tokenizer
 
 # Each starts at the start of a word and never backtracks far, so a long line takes linear time.
+# Atomic groups, because early releases of Python 3.11 mismatch a possessive group.
 _ADDRESSES = re.compile(
     r"""
     (?<![A-Za-z0-9_.+@/-]) (?:
-        (?: [a-z]{2,10}:// | www\. | (?:[a-z0-9-]++\.)++[a-z]{2,6}/ )
+        (?: [a-z]{2,10}:// | www\. | (?>(?:[a-z0-9-]++\.)+)[a-z]{2,6}/ )
         (?: [^\s<>"“”«»()\[\]\u2e80-\u9fff\uff00-\uffef] | \([^\s()]*+\) )+ (?<![.,;:!?'’…])
-      | (?:[^\W\u2e80-\u9fff]|[.+-]){1,64}+ @ [a-z0-9-]++(?:\.[a-z0-9-]++)++
+      | (?>(?:[^\W\u2e80-\u9fff]|[.+-]){1,64}) @ [a-z0-9-]++(?>(?:\.[a-z0-9-]++)+)
       | (?<!\w) [@#][a-z_]\w*
     )
     """,
