@@ -15,7 +15,7 @@ from nmt.text.lines import display_name, read_lines
 
 MAX_TITLE_ROWS = 10
 _SAMPLE_LINES = 20_000
-_QUOTED_CELL = re.compile(r'(?<![^\t\n])"((?:[^"\t]|"")*+)"(?![^\t\n])')
+_QUOTED_CELL = re.compile(r'(?<![^\t\n])"((?>(?:[^"\t]|"")*))"(?![^\t\n])')
 
 log = logging.getLogger(__name__)
 
