@@ -12,8 +12,9 @@ from nmt.rare.glossary import Glossary
 from nmt.rare.restore import Terms
 from nmt.rare.schemes import SCHEMES
 from nmt.settings.rare import SchemeName
+from nmt.text.languages import sentence_separator
 from nmt.text.moses import bare
-from nmt.text.sentences import sentence_separator, split_sentences
+from nmt.text.sentences import split_sentences
 from nmt.text.tokenizers import Tokenizer, load_tokenizer, save_tokenizer, tokenizer_files
 from nmt.text.vocabulary import Vocabulary
 

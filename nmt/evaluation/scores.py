@@ -8,13 +8,12 @@ from typing import NamedTuple
 from rapidfuzz.distance import Levenshtein
 from sacrebleu.metrics import BLEU
 
-from nmt.text.languages import language_code
+from nmt.text.languages import language_code, unspaced_script
 from nmt.text.lines import normalize
 
 logger = logging.getLogger(__name__)
 
 _OWN_TOKENIZERS = {"zh": "zh", "ja": "ja-mecab", "ko": "ko-mecab", "yue": "zh"}
-_OWN_TOKENIZERS |= dict.fromkeys(("th", "lo", "km", "my"), "char")  # 13a takes clauses for words
 
 
 class ErrorRates(NamedTuple):
@@ -33,7 +32,8 @@ class Edits(NamedTuple):
 def bleu_tokenizer(language: str | None) -> str:
     """The name of sacreBLEU's tokenizer for a target language."""
     code = language_code(language) if language else ""
-    name = _OWN_TOKENIZERS.get(code, "13a")
+    unspaced = code and unspaced_script(code)  # where 13a would take clauses for words
+    name = _OWN_TOKENIZERS.get(code, "char" if unspaced else "13a")
     try:
         BLEU(tokenize=name)
     except RuntimeError:  # MeCab is an extra

@@ -10,14 +10,14 @@ from typing import Any
 import regex
 
 from nmt.evaluation.groups import merged_ranges
+from nmt.text.languages import UNSPACED
 from nmt.text.lines import normalize
 from nmt.text.moses import bare, marked_words
 from nmt.text.vocabulary import Vocabulary
 
 Words = Sequence[str]
 
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
-_LETTERS = rf"[\w--{_UNSPACED}]+"
+_LETTERS = rf"[\w--{UNSPACED}]+"
 _WORD = regex.compile(rf"(?V1){_LETTERS}(?:(?:-|(?<=\d)[.,:](?=\d)){_LETTERS})*|\S\p{{M}}*")
 _FREQUENCY_BANDS = (0, 1, 2, 10, 100, 1_000, 10_000)  # the lowest count in each
 _OPENERS = frozenset('.!?:"“«„¿¡')  # a capital after one of these does not make a name

@@ -1,20 +1,16 @@
 """What the readers of links, attention, dictionaries and glossaries share."""
 
 import logging
-import re
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain, islice
-from locale import locale_alias
 from pathlib import Path
 
 from nmt.errors import UserError
+from nmt.formats.columns import is_header, listed, named_columns
 from nmt.tables import read_table
 from nmt.text.lines import display_name, normalize
-
-_SOURCE_LABELS = {"source", "src", "original", "term", "word", "phrase", "text", "language"}
-_TARGET_LABELS = {"target", "tgt", "trg", "translation"}
 
 log = logging.getLogger(__name__)
 
@@ -39,10 +35,17 @@ def read_word_pairs(
     """The line number, source, target and further cells of each row below any header."""
     rows = read_table(path, encoding)
     first = list(islice(rows, 1))
-    named = _named_columns(first[0].cells, langs) if first else None
-    if named:
-        log.info(f"{path}, line {first.pop().line}: taken as a header.")
-    left, right = named or (0, 1)
+    left, right = 0, 1
+    if first and is_header(first[0].cells, langs or (), terms=True):
+        line, names = first.pop()
+        where = f"{path}, line {line}"
+        if not (named := named_columns(names, langs or (), where)):
+            raise UserError(
+                f"{where}: the header {listed(names)} does not name one column each for "
+                f"{' and '.join(langs or ('source', 'target'))}. Head them source and target."
+            )
+        log.info("%s: taken as a header.", where)
+        left, right = named
     width = max(left, right) + 1
     for line, cells in chain(first, rows):
         if len(cells) >= width:
@@ -54,30 +57,3 @@ def read_word_pairs(
             f"{path}, line {line}: expected a source and a target, separated by a tab (in a CSV "
             "file, a comma or semicolon). To keep a term as it is, give it in both columns."
         )
-
-
-def _named_columns(cells: list[str], langs: tuple[str, str] | None) -> tuple[int, int] | None:
-    """The source and target column, if this is a header: `en, fr` is, `French, français` is not."""
-    labels = [{_label(word) for word in _words(cell)} for cell in cells]
-    named = [i for i, label in enumerate(labels) if label and None not in label]
-    if len(named) > 2 and labels[0] == {"id"}:  # a key, not Indonesian
-        del named[0]
-    if named[:2] not in ([0, 1], [1, 2]) or labels[named[0]] == labels[named[1]]:
-        return None
-    by_language = [[i for i in named if code in labels[i]] for code in langs or ()]
-    if by_language and all(by_language):
-        return by_language[0][0], by_language[1][0]
-    left, right = named[:2]
-    return (right, left) if labels[left] & _TARGET_LABELS else (left, right)
-
-
-def _words(cell: str) -> list[str]:
-    without_region = re.sub(r"\(.*\)|(?<=\b[a-z]{2})[-_][a-z]{2}\b", "", normalize(cell).lower())
-    return re.findall(r"[^\W_]+", without_region)
-
-
-def _label(word: str) -> str | None:
-    """A word that heads columns, with a language's name or code as its code."""
-    if word in _SOURCE_LABELS | _TARGET_LABELS:
-        return word
-    return locale_alias[word][:2] if word in locale_alias else None

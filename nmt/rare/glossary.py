@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, Self
 
 from nmt.errors import UserError
 from nmt.rare.files import read_word_pairs
+from nmt.text.languages import UNSPACED
 from nmt.text.lines import normalize
 from nmt.text.marks import JOIN, SPACE
 from nmt.text.tokenizers import Tokenizer
@@ -144,7 +145,7 @@ def _compile(pattern: str) -> re.Pattern[str]:
 def _word_pattern() -> Any:
     import regex
 
-    letter = r"[\w--[\p{lb=ID}\p{lb=CJ}\p{lb=SA}]]"  # in a script that puts spaces between words
+    letter = rf"[\w--{UNSPACED}]"
     return regex.compile(rf"(?V1){letter}+(?:-{letter}+)*|\S")
 
 

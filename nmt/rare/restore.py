@@ -1,13 +1,13 @@
 """From a model's output with markers to words: locate each one's source word, then render it."""
 
 import json
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from types import MappingProxyType
 from typing import Literal, NamedTuple
 
 import numpy as np
+import regex
 
 from nmt.errors import UserError
 from nmt.rare.attention import DECIMALS
@@ -16,13 +16,14 @@ from nmt.rare.locate import Evidence, Finding, Place
 from nmt.rare.rendering import capitalize, is_name_or_number, translate_word
 from nmt.rare.schemes import SCHEMES, word_steps
 from nmt.settings.rare import RestoreSettings, SchemeName
+from nmt.text.languages import UNSPACED
 from nmt.text.marks import SPACE
 from nmt.text.vocabulary import Vocabulary, is_reserved
 
 Method = Literal["dictionary", "copy", "glossary", "deleted"]
 Terms = Mapping[int, Sequence[str]]
 
-_SPACED_LETTERS = re.compile(r"[^\W\u0e00-\u0eff\u2e80-\u9fff]+")  # not Thai, Lao, kana or Han
+_SPACED_LETTERS = regex.compile(rf"(?V1)[\w--{UNSPACED}]+")
 
 
 class Replacement(NamedTuple):

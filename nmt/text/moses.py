@@ -13,6 +13,7 @@ from functools import cache, cached_property
 from itertools import accumulate, pairwise
 from typing import Any
 
+from nmt.text.languages import UNSPACED
 from nmt.text.lines import single_spaced
 from nmt.text.marks import ESCAPES, JOIN, bare
 
@@ -23,7 +24,6 @@ _MAX_REMEMBERED_LENGTH = 50  # characters; longer chunks seldom come again
 # Rules for these consume the space between them, so neither chunk can be split alone.
 _ENTANGLED = re.compile(r"[',] [',]")
 _CONTROL = re.compile(r"[\x00-\x1f]")
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
 _WORD = re.compile("[A-Za-zÀ-ÖØ-öø-ɏά-ώΑ-ΡΣ-ΩЀ-џ]{2,}")  # Latin, Greek, Cyrillic
 _ANY_WORD = "ƀƀ"  # an abbreviation in no language
 _EDGE = "\n"  # in a key, the start or end of the line
@@ -108,7 +108,7 @@ class _Splitter:
         """Matches one character, with its accents, of a script that is written without spaces."""
         import regex
 
-        return regex.compile(rf"({_UNSPACED}\p{{M}}*)")
+        return regex.compile(rf"({UNSPACED}\p{{M}}*)")
 
     def split(self, text: str) -> list[str]:
         return self.moses.tokenize(text, escape=False)

@@ -28,11 +28,6 @@ def split_sentences(line: str, language: str) -> list[str]:
     return [sentence for sentence in sentences if sentence]
 
 
-def sentence_separator(language: str) -> str:
-    """What stands between two sentences of a paragraph."""
-    return "" if language_code(language) in ("zh", "ja", "yue") else " "
-
-
 def _ends_sentence(end: re.Match[str], language: str) -> bool:
     if end["stop"] is None:
         return True

@@ -7,9 +7,8 @@ from statistics import fmean
 import regex
 
 from nmt.settings.text import TokenizerKind
+from nmt.text.languages import UNSPACED
 from nmt.text.tokenizers import make_tokenizer
-
-_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]")
 
 
 def suited_kind(lines: Iterable[str], language: str) -> TokenizerKind:
@@ -29,6 +28,6 @@ def _is_segmented(lines: Iterable[str]) -> bool:
     Spaces also stand between Thai clauses, and for commas in subtitles. But only words recur.
     """
     chunks = [chunk for line in lines for chunk in line.split()]
-    unspaced = Counter(filter(_UNSPACED.search, chunks))
+    unspaced = Counter(filter(regex.compile(UNSPACED).search, chunks))
     recurring = sum(count for count in unspaced.values() if count > 1)
     return recurring > len(chunks) / 2

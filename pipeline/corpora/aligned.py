@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import cast
 
 from nmt.errors import UserError
+from nmt.formats.reading import Pair
 from nmt.text.lines import read_lines, read_parallel, unequal_lengths
-from pipeline.corpora.columns import Pair
 
 SGML_SUFFIXES = {".sgm", ".sgml"}
 _SEGMENT_START = re.compile(r"<seg\b[^<>]*>", re.IGNORECASE)

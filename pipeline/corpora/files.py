@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nmt.errors import UserError
+from nmt.formats.reading import Pair, Reading
 from pipeline.corpora.aligned import read_aligned
-from pipeline.corpora.columns import Pair, Reading
 from pipeline.corpora.localization import read_po, read_tmx, read_xliff
 from pipeline.corpora.tabular import read_delimited, read_json_lines, read_parquet
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 import numpy as np
 
 from nmt.errors import UserError
-from pipeline.corpora.columns import Pair
+from nmt.formats.reading import Pair
 
 MAX_HELD_OUT = 2000
 _ONE_IN = 20

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from nmt.errors import UserError
+from nmt.formats.reading import Pair, Reading
 from nmt.text.languages import language_code
 from nmt.text.lines import read_bytes, read_lines
-from pipeline.corpora.columns import Pair, Reading
 
 _XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 # Inline elements that hold the original file's formatting codes, and the text to put for each.

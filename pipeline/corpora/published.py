@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from nmt.errors import UserError
+from nmt.formats.reading import Pair, Reading
 from pipeline.corpora.aligned import read_aligned
 from pipeline.corpora.archives import is_archive, unpack
-from pipeline.corpora.columns import Pair, Reading
 from pipeline.corpora.fetch import cache_folder, fetch
 from pipeline.corpora.files import Corpus, Split, aligned_split, split_name
 from pipeline.corpora.tabular import BATCH_ROWS, read_arrow

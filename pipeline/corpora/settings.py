@@ -4,9 +4,8 @@ from typing import Any
 
 from pydantic import PositiveInt, field_validator
 
+from nmt.formats.reading import Columns
 from nmt.settings.base import Section
-
-Column = int | str
 
 
 class DataSettings(Section):
@@ -22,7 +21,7 @@ class DataSettings(Section):
     """Another corpus, or the name of another split of this one, to validate on."""
     test_from: str | None = None
     """Another corpus, or the name of another split of this one, to report on."""
-    columns: tuple[tuple[Column, ...], tuple[Column, ...]] | None = None
+    columns: Columns | None = None
     """Source and target columns of a table, by name or number from 1; `[[1, 3], 2]` joins two."""
     max_pairs: PositiveInt | None = None
     """Keep only this many training pairs, from the start of the corpus."""

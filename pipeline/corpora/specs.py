@@ -8,9 +8,9 @@ from functools import partial
 from pathlib import Path
 
 from nmt.errors import UserError
+from nmt.formats.reading import Reading
 from pipeline.corpora import published, synthetic
 from pipeline.corpora.archives import is_archive, unpack
-from pipeline.corpora.columns import Reading
 from pipeline.corpora.fetch import fetch, is_url
 from pipeline.corpora.files import Corpus, Split, find_splits, open_local
 

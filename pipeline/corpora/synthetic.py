@@ -10,8 +10,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple, TypeVar
 
+from nmt.formats.reading import Pair
 from pipeline.corpora import lexicon
-from pipeline.corpora.columns import Pair
 from pipeline.corpora.lexicon import Adjective, Noun
 
 SIZES = {"train": 8000, "dev": 200, "test": 500}

@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from nmt.errors import UserError
+from nmt.formats.columns import choose_columns, is_header
+from nmt.formats.reading import Pair, Reading
 from nmt.tables import MAX_TITLE_ROWS, Row, read_rows
 from nmt.text.lines import read_bytes, read_lines
-from pipeline.corpora.columns import Pair, Reading, choose_columns, is_header
 
 BATCH_ROWS = 10_000
 
@@ -27,9 +28,9 @@ def read_delimited(path: Path, reading: Reading) -> Iterator[Pair]:
         raise _wrong_width(path, first, 2)
     # Spreadsheets pad rows with empty cells, which are columns only if they were asked for.
     names = first.cells if reading.columns else first.cells[: max(2, _filled_width(first))]
-    source, target = choose_columns(
-        names, reading, f"{path}, line {first.line}", header is not None
-    )
+    source, target = [0], [1]
+    if header is not None or reading.columns or len(names) > 2:
+        source, target = choose_columns(names, reading, f"{path}, line {first.line}")
     least = max(source + target) + 1
     for row in chain(head[0 if header is None else header + 1 :], rows):
         cells = row.cells
@@ -41,7 +42,7 @@ def read_delimited(path: Path, reading: Reading) -> Iterator[Pair]:
 def _find_header(head: list[Row], reading: Reading) -> int | None:
     """The header's index. Only narrower rows may stand above it: a full row is already data."""
     for index, row in enumerate(head):
-        if is_header(row.cells, reading):
+        if is_header(row.cells, reading.langs, reading.columns):
             narrower = all(_filled_width(above) < _filled_width(row) for above in head[:index])
             return index if narrower else None
     return None
@@ -71,7 +72,7 @@ def read_json_lines(path: Path, reading: Reading) -> Iterator[Pair]:
             raise UserError(f"{where}: not a JSON object. Write one object on each line.") from None
         if not sides:
             names = list(record)
-            sides = [[names[i] for i in s] for s in choose_columns(names, reading, where, True)]
+            sides = [[names[i] for i in s] for s in choose_columns(names, reading, where)]
         try:
             source, target = (_text([record[name] for name in side]) for side in sides)
         except KeyError as error:
@@ -105,7 +106,7 @@ def read_arrow(tables: Iterable[Any], reading: Reading, where: str) -> Iterator[
         table = nested.flatten()
         source, target = (
             map(_text, zip(*(table.column(i).to_pylist() for i in side), strict=True))
-            for side in choose_columns(table.column_names, reading, where, named=True)
+            for side in choose_columns(table.column_names, reading, where)
         )
         yield from zip(source, target, strict=True)
 

@@ -16,10 +16,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nmt.errors import UserError
+from nmt.formats.reading import Pair, Reading
 from nmt.text.lines import normalize, read_lines
 from pipeline.corpora.aligned import read_aligned
 from pipeline.corpora.archives import is_archive
-from pipeline.corpora.columns import Pair, Reading
 from pipeline.corpora.fetch import is_url
 from pipeline.corpora.files import SPLITS, Corpus, Split, aligned_split, open_local, split_name
 from pipeline.corpora.settings import DataSettings

@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import regex
 
 from nmt.errors import UserError
 from nmt.evaluation import words
@@ -25,7 +24,7 @@ from nmt.evaluation.markers import absent_letter, count_markers, mask_markers
 from nmt.evaluation.scores import symbols
 from nmt.evaluation.statistics import EditCounter, OverlapCounter, Statistics, Texts, concatenate
 from nmt.settings.evaluation import EvaluateSettings
-from nmt.text.languages import language_code
+from nmt.text.languages import guess_unspaced_language, language_code
 from nmt.text.lines import MAX_LINE_LENGTH, display_name, read_blocks, read_parallel
 from nmt.text.vocabulary import Vocabulary
 from pipeline.parallel import map_blocks
@@ -89,7 +88,7 @@ def evaluate(
     }
     counter: OverlapCounter | EditCounter
     if settings.metric == "bleu":
-        language = langs[1] if langs else _unspaced_language(expected[0])
+        language = langs[1] if langs else guess_unspaced_language("".join(expected[0][:1000]))
         counter = OverlapCounter(settings, language, len(expected))
         training = Training(train_source, train_target, source_vocab, encoding)
         source_language = language_code(langs[0]) if langs else "en"
@@ -144,15 +143,6 @@ def _read(paths: Sequence[Path], encoding: str) -> list[Sequence[str]]:
 
 def _blank(lines: Sequence[str]) -> bool:
     return not any(map(str.strip, lines))
-
-
-def _unspaced_language(reference: Sequence[str]) -> str | None:
-    """Chinese or Japanese, on which the default tokenizer would take clauses for words."""
-    text = "".join(reference[:1000])
-    han, kana = (len(regex.findall(rf"\p{{{name}}}", text)) for name in ("Han", "Hiragana"))
-    if han + kana < len(text) / 3 or text.count(" ") > len(text) / 5:
-        return None
-    return "ja" if kana > han / 10 else "zh"
 
 
 def _diagnose(

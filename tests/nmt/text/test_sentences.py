@@ -1,6 +1,7 @@
 import pytest
 
-from nmt.text.sentences import sentence_separator, split_sentences
+from nmt.text.languages import sentence_separator
+from nmt.text.sentences import split_sentences
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,1 @@
+"""Sentence pairs from files, one module for each format."""

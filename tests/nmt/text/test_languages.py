@@ -1,0 +1,60 @@
+import pytest
+
+from nmt.errors import UserError
+from nmt.text import languages
+from nmt.text.languages import named_language, one_variant, parse_tag, variants_of
+
+
+@pytest.mark.parametrize(
+    ("label", "tag"),
+    [
+        ("PT_br", "pt-BR"),
+        ("deu", "de"),
+        ("Deutsch", "de"),
+        ("Spanish (Latin America)", "es-419"),
+        ("English (UK)", "en-GB"),
+        ("English (reviewed)", "en"),
+        ("Chinese (Traditional, Taiwan)", "zh-Hant-TW"),
+        ("Simplified Chinese", "zh-Hans"),
+        ("Französisch (Kanada)", "fr-CA"),
+        ("Italian (it-CH)", "it-CH"),
+        ("cat", "None"),
+        ("He is", "None"),
+        ("No, thanks", "None"),
+        ("French, please", "None"),
+    ],
+)
+def test_a_language_is_known_by_tag_or_name(label, tag):
+    assert str(named_language(label, ("en", "de"))) == tag
+
+
+@pytest.mark.parametrize(
+    ("wanted", "offered", "chosen"),
+    [
+        ("zh-CN", "zh-Hant zh-Hans", "zh-Hans"),
+        ("zh-Hant", "zh zh_CN zh_TW", "zh-TW"),
+        ("sr-Latn", "sr_RS.UTF-8 sr_RS@latin", "sr-Latn-RS"),
+        ("pt", "pt-BR pt", "pt"),
+        ("pt-PT", "pt-BR pt", "pt"),
+        ("pt-PT", "pt-BR", ""),
+        ("he", "en iw", "he"),
+    ],
+)
+def test_the_variant_asked_for_is_chosen(wanted, offered, chosen):
+    assert " ".join(map(str, variants_of(wanted, map(parse_tag, offered.split())))) == chosen
+
+
+def test_only_variants_that_differ_are_refused():
+    one_variant("zh", map(parse_tag, ["zh", "zh-Hans", "zh-CN"]), "a.tmx")
+    with pytest.raises(UserError, match=r"a\.tmx .* zh-TW, zh-Hans"):
+        one_variant("zh", map(parse_tag, ["zh-Hans", "zh-TW"]), "a.tmx")
+
+
+@pytest.mark.parametrize(
+    ("text", "code", "separator"),
+    [("今天下雨了", "zh", ""), ("今日は雨天決行", "ja", ""), ("วันนี้ฝนตก", "th", " ")],
+)
+def test_an_unspaced_language_is_told_by_its_script(text, code, separator):
+    assert languages.guess_unspaced_language(text) == code
+    assert languages.guess_unspaced_language(" ".join(text)) is None
+    assert languages.sentence_separator(code) == separator
