@@ -93,5 +93,5 @@ def logged_intervals(model: Path) -> list[Interval]:
 def altered_copy(folder: Path, alter: Callable[[Model], object], out: Path) -> Path:
     model = load_model(folder, torch.device("cpu"))
     alter(model)
-    save_model(model.blueprint, model.state_dict(), shutil.copytree(folder, out))
+    save_model(model.config, model.state_dict(), shutil.copytree(folder, out))
     return out

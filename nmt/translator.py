@@ -15,8 +15,8 @@ import torch
 
 from nmt.errors import UserError
 from nmt.frontend import MAX_TOKENS, Frontend, Segment
-from nmt.model.blueprint import DICTIONARY_FILE
 from nmt.model.capture import CudaRecorder
+from nmt.model.config import DICTIONARY_FILE
 from nmt.model.devices import explaining_memory, find_device
 from nmt.model.network import Model
 from nmt.model.store import load_model
@@ -87,7 +87,7 @@ class Translator:
             models = [load_model(path, find_device(device)) for path in paths]
         frontend = Frontend.load(first)
         sizes = len(frontend.source_vocabulary), len(frontend.target_vocabulary)
-        if sizes != (models[0].blueprint.source_words, models[0].blueprint.target_words):
+        if sizes != (models[0].config.source_words, models[0].config.target_words):
             raise UserError(f"The vocabularies in {first} are not those of its weights.")
         for other in others:
             if not frontend.same_as(Frontend.load(other)):
@@ -189,7 +189,7 @@ class Translator:
             glossary = Glossary()  # which keeps addresses in one piece
         longest = None
         if self.settings.split_sentences and not whole:
-            trained = min(model.blueprint.longest_source for model in self.ensemble.models)
+            trained = min(model.config.longest_source for model in self.ensemble.models)
             longest = max(50, math.ceil(1.25 * trained))
         if too_long := sum(len(line) > MAX_LINE_LENGTH for line in lines):
             logger.warning(f"Copying {too_long} line(s) of over {MAX_LINE_LENGTH:,} characters.")

@@ -18,7 +18,7 @@ from typing import Any
 import torch
 
 from nmt.errors import UserError
-from nmt.model.blueprint import DICTIONARY_FILE
+from nmt.model.config import DICTIONARY_FILE
 from nmt.model.devices import find_device
 from nmt.model.store import load_weights
 from nmt.rare.dictionary import Dictionary

@@ -8,14 +8,14 @@ from pathlib import Path
 
 import torch
 
-from nmt.model.blueprint import Blueprint
 from nmt.model.capture import Captured, CudaRecorder
+from nmt.model.config import ModelConfig
 from nmt.model.devices import explaining_memory, find_device
 from nmt.model.network import Model
 from nmt.text.lines import read_blocks
 from nmt.text.vocabulary import EOS
+from nmt.training.distributed import ProcessGroup
 from nmt.training.objective import Batch
-from nmt.training.team import Team
 from nmt.training.update import Update
 from pipeline.recipe import Recipe
 
@@ -30,12 +30,12 @@ def expected_wait(recipe: Recipe, text: Sequence[Path], vocabularies: Sequence[P
     rows = settings.batch_size * settings.accumulate
     updates = min(settings.epochs * math.ceil(pairs / rows), settings.max_steps or 1 << 62)
     source_words, target_words = (EOS + 1 + _count(path)[0] for path in vocabularies)
-    blueprint = Blueprint(recipe.model, source_words, target_words, target_tokens / source_tokens)
+    config = ModelConfig(recipe.model, source_words, target_words, target_tokens / source_tokens)
     lengths = round(source_tokens / pairs), round(target_tokens / pairs) + 1
-    batch = _made_up_batch(blueprint, min(rows, pairs * settings.accumulate), *lengths)
+    batch = _made_up_batch(config, min(rows, pairs * settings.accumulate), *lengths)
     device = find_device(recipe.device)
     with explaining_memory("Halve train.batch_size and double train.accumulate."):
-        seconds = _OVERHEAD * updates * _time_update(recipe, blueprint, batch, device)
+        seconds = _OVERHEAD * updates * _time_update(recipe, config, batch, device)
     hardware = "CPU" if device.type == "cpu" else "GPU"
     return f"Training takes {roughly(seconds)} in all on this {hardware}."
 
@@ -56,22 +56,22 @@ def _count(path: Path) -> tuple[int, int]:
     return lines, lines + spaces
 
 
-def _made_up_batch(blueprint: Blueprint, rows: int, source: int, target: int) -> Batch:
-    partition = blueprint.settings.softmax_partition or blueprint.target_words
-    words = min(EOS + partition, blueprint.target_words)
+def _made_up_batch(config: ModelConfig, rows: int, source: int, target: int) -> Batch:
+    partition = config.settings.softmax_partition or config.target_words
+    words = min(EOS + partition, config.target_words)
     return Batch(
-        torch.randint(EOS, blueprint.source_words, (rows, source)),
+        torch.randint(EOS, config.source_words, (rows, source)),
         torch.randint(EOS, words, (rows, target)),
         torch.randint(source, (rows, target)),
-        torch.arange(words if words < blueprint.target_words else 0),
+        torch.arange(words if words < config.target_words else 0),
     )
 
 
-def _time_update(recipe: Recipe, blueprint: Blueprint, batch: Batch, device: torch.device) -> float:
+def _time_update(recipe: Recipe, config: ModelConfig, batch: Batch, device: torch.device) -> float:
     on_gpu, batch = device.type == "cuda", Batch(*(part.to(device) for part in batch))
     with torch.cuda.device(device) if on_gpu else nullcontext():
-        model = Model(blueprint).initialize().to(device).train()
-        update = Update(model, recipe.train, Team(), fixed_shapes=on_gpu)
+        model = Model(config).initialize().to(device).train()
+        update = Update(model, recipe.train, ProcessGroup(), fixed_shapes=on_gpu)
         captured = on_gpu and recipe.train.capture
         apply = Captured(update, device, CudaRecorder()) if captured else update
         for _ in range(1 + captured):  # the first allocates, and the second records

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from nmt.errors import UserError
 from nmt.frontend import Frontend
-from nmt.model.blueprint import Blueprint
+from nmt.model.config import ModelConfig
 from nmt.text.languages import language_code
 from pipeline.recipe import Recipe
 
@@ -18,7 +18,7 @@ def inherit(recipe: Recipe, new_model: Path) -> Recipe:
     folder = Path(recipe.train.init_from)
     if folder.resolve() == new_model.resolve():
         raise UserError(f"Fine-tuning would replace {folder}, its own start. Name a new folder.")
-    architecture, frontend = Blueprint.read(folder).settings, Frontend.load(folder)
+    architecture, frontend = ModelConfig.read(folder).settings, Frontend.load(folder)
     source, target = frontend.source_tokenizer, frontend.target_tokenizer
     inherited: dict[str, dict[str, object]] = {
         "model": architecture.model_dump(),

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from nmt.errors import UserError
 from nmt.frontend import Frontend
-from nmt.model.blueprint import BLUEPRINT_FILE, DICTIONARY_FILE, WEIGHTS_FILE
+from nmt.model.config import CONFIG_FILE, DICTIONARY_FILE, WEIGHTS_FILE
 from nmt.settings.search import check_needs
 from nmt.text.languages import language_pair
 from nmt.text.tokenizers import Tokenizer, load_tokenizer, tokenizer_files
@@ -179,7 +179,7 @@ class _Chain:
             translate(model, source, recipe.search, recipe.device, out)
 
         shortlisted = recipe.search.shortlist or recipe.search.fast
-        inputs = [source, model / WEIGHTS_FILE, model / BLUEPRINT_FILE, *Frontend.files(model)]
+        inputs = [source, model / WEIGHTS_FILE, model / CONFIG_FILE, *Frontend.files(model)]
         yield self._stage(
             "translate",
             ["search"],

@@ -46,7 +46,7 @@ def stop_requests() -> Iterator[threading.Event]:
 @contextmanager
 def watching(trainer: "Trainer", log: Path) -> Iterator[Callable[["Record"], None]]:
     """Yield a function that shows each of the trainer's records, and appends it to `log`."""
-    if not trainer.team.leads:
+    if not trainer.group.leads:
         yield lambda record: None
         return
     progress, total = trainer.progress, trainer.total_steps

@@ -5,7 +5,7 @@ from threading import Event
 import numpy as np
 import torch
 
-from nmt.model.blueprint import Blueprint
+from nmt.model.config import ModelConfig
 from nmt.model.network import Model
 from nmt.settings.model import ModelSettings
 from nmt.settings.presets import PRESETS
@@ -13,9 +13,9 @@ from nmt.settings.training import TrainSettings
 from nmt.text.vocabulary import EOS
 from nmt.training.buckets import UNLINKED, BucketedCorpus, Pairs, write_pairs
 from nmt.training.checkpoints import Checkpoints
+from nmt.training.distributed import ProcessGroup
 from nmt.training.loop import Trainer
 from nmt.training.objective import Batch
-from nmt.training.team import Team
 
 WORDS = 12  # ids 4 to 11 are ordinary words
 
@@ -38,7 +38,7 @@ def toy_model(seed=0, words=WORDS, **changes):
     if PRESETS.get(changes.get("preset"), {}).get("layers", 1) > 2:
         small["layers"] = 2
     torch.manual_seed(seed)
-    model = Model(Blueprint(ModelSettings.parse(small | changes), words, words)).initialize()
+    model = Model(ModelConfig(ModelSettings.parse(small | changes), words, words)).initialize()
     for parameter in model.parameters():
         if not parameter.any():  # a weight of zero would hide mistakes in its use
             parameter.data.normal_(std=0.1)
@@ -73,7 +73,7 @@ def batch_of(corpus, pairs, rows=None, to_bucket=False, partition=()):
 def train(model, corpus, folder, validate=None, report=lambda record: None, stop=None, **settings):
     """Train, carrying on from any checkpoint in `folder`. Gives the trainer and the result."""
     chosen = TrainSettings(**{"batch_size": 16, "precision": "float32"} | settings)
-    trainer = Trainer(model, corpus, chosen, 1, Team())
+    trainer = Trainer(model, corpus, chosen, 1, ProcessGroup())
     checkpoints = Checkpoints(folder, trainer.total_steps)
     trainer.resume(checkpoints)
     return trainer, trainer.train(checkpoints, validate, report, stop or Event())

@@ -1,6 +1,6 @@
 """Recurrent cells.
 
-A cell takes `driven`, the input's share of its gates (`W x + b`), in place of the input, so
+A cell takes `input_gates`, the input's share of its gates (`W x + b`), in place of the input, so
 that callers can compute that share for every position in one product.
 """
 
@@ -31,16 +31,16 @@ class Cell(nn.Module):
 class VanillaCell(Cell):
     gates = 1
 
-    def forward(self, driven: Tensor, state: CellState) -> CellState:
-        return ((driven + self.recurrent(state[0])).tanh(),)
+    def forward(self, input_gates: Tensor, state: CellState) -> CellState:
+        return ((input_gates + self.recurrent(state[0])).tanh(),)
 
 
 class LSTMCell(Cell):
     gates, parts = 4, 2
 
-    def forward(self, driven: Tensor, state: CellState) -> CellState:
+    def forward(self, input_gates: Tensor, state: CellState) -> CellState:
         h, c = state
-        i, f, g, o = (driven + self.recurrent(h)).chunk(4, -1)
+        i, f, g, o = (input_gates + self.recurrent(h)).chunk(4, -1)
         c = torch.addcmul(f.sigmoid() * c, i.sigmoid(), g.tanh())
         return o.sigmoid() * c.tanh(), c
 
@@ -54,9 +54,9 @@ class PeepholeCell(Cell):
         super().__init__(size)
         self.peepholes = nn.Parameter(torch.zeros(3, size))
 
-    def forward(self, driven: Tensor, state: CellState) -> CellState:
+    def forward(self, input_gates: Tensor, state: CellState) -> CellState:
         h, c = state
-        i, f, g, o = (driven + self.recurrent(h)).chunk(4, -1)
+        i, f, g, o = (input_gates + self.recurrent(h)).chunk(4, -1)
         peep_i, peep_f, peep_o = self.peepholes.to(c.dtype)
         c = (f + peep_f * c).sigmoid() * c + (i + peep_i * c).sigmoid() * g.tanh()
         return (o + peep_o * c).sigmoid() * c.tanh(), c
@@ -72,9 +72,9 @@ class GRUCell(Cell):
         self.recurrent = nn.Linear(size, 2 * size, bias=False)
         self.candidate = nn.Linear(size, size, bias=False)
 
-    def forward(self, driven: Tensor, state: CellState) -> CellState:
+    def forward(self, input_gates: Tensor, state: CellState) -> CellState:
         (h,) = state
-        gates, new = driven.split([2 * self.size, self.size], -1)
+        gates, new = input_gates.split([2 * self.size, self.size], -1)
         reset, keep = (gates + self.recurrent(h)).sigmoid().chunk(2, -1)
         new = (new + self.candidate(reset * h)).tanh()
         return (torch.addcmul(new, keep, h - new),)
@@ -85,9 +85,9 @@ class CudnnGRUCell(Cell):
 
     gates = 3
 
-    def forward(self, driven: Tensor, state: CellState) -> CellState:
+    def forward(self, input_gates: Tensor, state: CellState) -> CellState:
         (h,) = state
-        gates, new = driven.split([2 * self.size, self.size], -1)
+        gates, new = input_gates.split([2 * self.size, self.size], -1)
         old_gates, old = self.recurrent(h).split([2 * self.size, self.size], -1)
         reset, keep = (gates + old_gates).sigmoid().chunk(2, -1)
         new = torch.addcmul(new, reset, old).tanh()

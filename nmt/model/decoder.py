@@ -91,8 +91,8 @@ class Decoder(nn.Module):
             embedded = embedded + self.feed(torch.cat(fed, -1) if len(fed) > 1 else fed[0])
         layers = [self.cells[0](embedded, state.layers[0])]
         for layer, between in enumerate(self.between, 1):
-            driven = between(self.dropout(layers[-1][0]))
-            layers.append(self.cells[layer](driven, state.layers[layer]))
+            input_gates = between(self.dropout(layers[-1][0]))
+            layers.append(self.cells[layer](input_gates, state.layers[layer]))
 
         output = layers[-1][0]
         if self.attention and self.settings.attends_after_cell:

@@ -24,10 +24,10 @@ def frozen_operations(model: nn.Module, faster: Replacements, dtype: torch.dtype
     return frozen
 
 
-def sigmoid_lstm_step(cell: LSTMCell, driven: Tensor, state: CellState) -> CellState:
+def sigmoid_lstm_step(cell: LSTMCell, input_gates: Tensor, state: CellState) -> CellState:
     """The cell in place, with `2 sigmoid(2 x) - 1` for tanh, which is several times slower."""
     hidden, memory = state
-    gates = cell.recurrent(hidden).add_(driven)
+    gates = cell.recurrent(hidden).add_(input_gates)
     i, f, g, o = gates.chunk(4, -1)
     g.add_(g)
     gates.sigmoid_()

@@ -22,7 +22,7 @@ def gradient_by_distance(model: Model, sources: Sequence[Sequence[int]]) -> list
     length = min(len(longest[0]), _MAX_LENGTH)  # the same sentences count at every distance
     if not isinstance(model.encoder, RecurrentEncoder) or length < 2:
         return []
-    step = -1 if model.blueprint.settings.reverse_source else 1
+    step = -1 if model.config.settings.reverse_source else 1
     words = torch.tensor([ids[::step][:length] for ids in longest]).T  # [S, B]
     embedded = model.eval().embed(model.source_embeddings, words).detach().requires_grad_()
     last = torch.cat([part[-1] for part in model.encoder.forwards[0](embedded)], -1)

@@ -56,11 +56,11 @@ def has_bfloat16(device: torch.device) -> bool:
     return _ONEDNN and torch.cpu._is_avx512_bf16_supported()
 
 
-def fused_lstm_step(cell: LSTMCell, driven: Tensor, state: CellState) -> CellState:
+def fused_lstm_step(cell: LSTMCell, input_gates: Tensor, state: CellState) -> CellState:
     """All of a cell's element-wise work as one CUDA kernel."""
     hidden, memory = state
     return torch.ops.aten._thnn_fused_lstm_cell(
-        driven, cell.recurrent(hidden), memory.to(driven.dtype)
+        input_gates, cell.recurrent(hidden), memory.to(input_gates.dtype)
     )[:2]
 
 

@@ -8,7 +8,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from nmt.model.attention import Memory
-from nmt.model.blueprint import Blueprint
+from nmt.model.config import ModelConfig
 from nmt.model.convolutional import GatedRecursiveEncoder, NgramConvolution, SentenceConvolution
 from nmt.model.decoder import Decoder, DecoderState
 from nmt.model.recurrent import Encoded, RecurrentEncoder
@@ -32,13 +32,13 @@ class Unrolled(NamedTuple):
 
 
 class Model(nn.Module):
-    def __init__(self, blueprint: Blueprint) -> None:
+    def __init__(self, config: ModelConfig) -> None:
         """Build a model that still needs `initialize` or `load_state_dict`."""
         super().__init__()
-        self.blueprint, settings = blueprint, blueprint.settings
+        self.config, settings = config, config.settings
         embedding_size = settings.embedding_size
-        self.source_embeddings = nn.Parameter(torch.empty(blueprint.source_words, embedding_size))
-        self.target_embeddings = nn.Parameter(torch.empty(blueprint.target_words, embedding_size))
+        self.source_embeddings = nn.Parameter(torch.empty(config.source_words, embedding_size))
+        self.target_embeddings = nn.Parameter(torch.empty(config.target_words, embedding_size))
         self.dropout = nn.Dropout(settings.dropout)
         self.encoder = _ENCODERS[settings.encoder](settings)
         self.decoder = Decoder(settings, self.encoder.width, self.encoder.summary_size)
@@ -51,8 +51,8 @@ class Model(nn.Module):
         elif settings.tie_embeddings and size != embedding_size:
             self.narrow = nn.Linear(size, embedding_size, bias=False)
         if not settings.tie_embeddings:
-            self.softmax = nn.Parameter(torch.empty(blueprint.target_words, size))
-        self.softmax_bias = nn.Parameter(torch.zeros(blueprint.target_words))
+            self.softmax = nn.Parameter(torch.empty(config.target_words, size))
+        self.softmax_bias = nn.Parameter(torch.zeros(config.target_words))
 
     @torch.no_grad()
     def initialize(self, target_counts: Tensor | None = None) -> "Model":
@@ -65,15 +65,15 @@ class Model(nn.Module):
         for layer in self.modules():
             if isinstance(layer, nn.Linear):
                 layer.weight.normal_(std=layer.in_features**-0.5)
-        if limit := self.blueprint.settings.init_range:
+        if limit := self.config.settings.init_range:
             for parameter in self.parameters():
                 parameter.uniform_(-limit, limit)
         return self
 
     @classmethod
-    def with_weights(cls, blueprint: Blueprint, weights: Weights) -> "Model":
+    def with_weights(cls, config: ModelConfig, weights: Weights) -> "Model":
         """A model that uses these very tensors, on their device."""
-        model = cls(blueprint)
+        model = cls(config)
         model.load_state_dict(weights, assign=True)
         return model
 
@@ -88,7 +88,7 @@ class Model(nn.Module):
 
     def embed(self, table: Tensor, words: Tensor) -> Tensor:
         # Scaled up so that the table, small enough to serve as softmax weights, gives unit inputs.
-        scale = 1 if self.blueprint.settings.init_range else table.shape[1] ** 0.5
+        scale = 1 if self.config.settings.init_range else table.shape[1] ** 0.5
         return self.dropout(F.embedding(words, table) * scale)
 
     def encode(self, source: Tensor) -> Encoded:

@@ -40,9 +40,12 @@ class Scan(nn.Module):
         self.kept_parts = self.cell.parts if settings.start == "encoder" else 1
 
     def forward(self, inputs: Tensor) -> tuple[Tensor, ...]:  # each [S, B, H]
-        driven = self.input(inputs)
-        state, states = self.cell.start(driven.new_zeros(driven.shape[1], self.cell.size)), []
-        for position in driven.unbind():
+        input_gates = self.input(inputs)
+        state, states = (
+            self.cell.start(input_gates.new_zeros(input_gates.shape[1], self.cell.size)),
+            [],
+        )
+        for position in input_gates.unbind():
             state = self.cell(position, state)
             states.append(state[: self.kept_parts])
         return tuple(torch.stack(part) for part in zip(*states, strict=True))

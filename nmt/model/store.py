@@ -7,12 +7,12 @@ import torch
 from safetensors import SafetensorError
 
 from nmt.errors import UserError
-from nmt.model.blueprint import BLUEPRINT_FILE, WEIGHTS_FILE, Blueprint
+from nmt.model.config import CONFIG_FILE, WEIGHTS_FILE, ModelConfig
 from nmt.model.network import Model, Weights
 
 
-def save_model(blueprint: Blueprint, weights: Weights, folder: Path) -> None:
-    blueprint.write(folder)
+def save_model(config: ModelConfig, weights: Weights, folder: Path) -> None:
+    config.write(folder)
     (folder / WEIGHTS_FILE).write_bytes(safetensors.torch.save(dict(weights)))
 
 
@@ -26,9 +26,9 @@ def load_weights(folder: Path) -> Weights:
 
 
 def load_model(folder: Path, device: torch.device) -> Model:
-    blueprint, weights = Blueprint.read(folder), load_weights(folder)
+    config, weights = ModelConfig.read(folder), load_weights(folder)
     try:
-        model = Model.with_weights(blueprint, weights)
+        model = Model.with_weights(config, weights)
     except RuntimeError:
-        raise UserError(f"The weights in {folder} do not fit its {BLUEPRINT_FILE}.") from None
+        raise UserError(f"The weights in {folder} do not fit its {CONFIG_FILE}.") from None
     return model.to(device)

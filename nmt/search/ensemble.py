@@ -32,8 +32,8 @@ class Ensemble:
         self.device = models[0].softmax_bias.device
         self.attends = any(model.decoder.attention for model in models)
         self.needs_length = any(model.needs_length for model in models)
-        self.length_ratio = sum(model.blueprint.length_ratio for model in models) / len(models)
-        self.vocabulary_size = models[0].blueprint.target_words
+        self.length_ratio = sum(model.config.length_ratio for model in models) / len(models)
+        self.vocabulary_size = models[0].config.target_words
 
     def softmaxes(self) -> list[Product]:
         return [member.softmax(self.vocabulary_size) for member in self.members]

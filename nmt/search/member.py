@@ -28,7 +28,7 @@ class Member:
         for part, function in (*faster.items(), *idle):
             part.forward = function
         self._softmaxes: dict[int, Product] = {}
-        shape = model.blueprint.target_words, model.decoder.input.out_features
+        shape = model.config.target_words, model.decoder.input.out_features
         fits = device.type == "cpu" and shape[0] * shape[1] <= _MAX_TABLE
         self._table = torch.empty(shape, dtype=dtype) if fits else None
         self._tabled: set[int] = set()

@@ -19,10 +19,10 @@ from nmt.settings.training import TrainSettings
 from nmt.text.vocabulary import PAD
 from nmt.training.buckets import BucketedCorpus, Integers
 from nmt.training.checkpoints import Checkpoints
+from nmt.training.distributed import ProcessGroup
 from nmt.training.objective import Batch
 from nmt.training.partitions import partitions
 from nmt.training.selection import Selection, Validator
-from nmt.training.team import Team
 from nmt.training.update import Update, learning_rate
 
 logger = logging.getLogger(__name__)
@@ -39,23 +39,28 @@ class Progress:
 
 class Trainer:
     def __init__(
-        self, model: Model, corpus: BucketedCorpus, settings: TrainSettings, seed: int, team: Team
+        self,
+        model: Model,
+        corpus: BucketedCorpus,
+        settings: TrainSettings,
+        seed: int,
+        group: ProcessGroup,
     ) -> None:
         """`model` is on its device, with its first weights."""
-        self.model, self.corpus, self.seed, self.team = model.train(), corpus, seed, team
+        self.model, self.corpus, self.seed, self.group = model.train(), corpus, seed, group
         self.device = model.softmax_bias.device
         self.fixed_shapes = self.device.type == "cuda"
         self.settings = settings
         if not corpus.has_links:
             settings = settings.model_copy(update={"alignment_weight": 0.0})
-        self.update = Update(model, settings, team, fixed_shapes=self.fixed_shapes)
-        self.pairs_per_update = settings.batch_size * settings.accumulate * team.size
+        self.update = Update(model, settings, group, fixed_shapes=self.fixed_shapes)
+        self.pairs_per_update = settings.batch_size * settings.accumulate * group.size
         self.epoch_steps = math.ceil(len(corpus) / self.pairs_per_update)
         self.total_steps = min(settings.epochs * self.epoch_steps, settings.max_steps or 1 << 62)
         self.progress, self.selection = Progress(), Selection()
 
     def resume(self, checkpoints: Checkpoints) -> None:
-        if state := self.team.from_leader(checkpoints.latest):
+        if state := self.group.from_leader(checkpoints.latest):
             self.model.load_state_dict(state["weights"])
             self.update.restore_optimizer(state["optimizer"])
             self.progress = Progress(**state["progress"])
@@ -84,8 +89,8 @@ class Trainer:
             if due and validate:
                 self._validate(validate, report)
             late = time.monotonic() - saved_at > 60 * settings.checkpoint_minutes
-            stopping = self.team.total(stop.is_set())
-            if (due or late or stopping) and self.team.leads:
+            stopping = self.group.total(stop.is_set())
+            if (due or late or stopping) and self.group.leads:
                 checkpoints.save(progress.step, self._state())
                 saved_at = time.monotonic()
             if stopping:
@@ -104,9 +109,9 @@ class Trainer:
             apply(batch)
             tokens += int(np.count_nonzero(batch.target.numpy() != PAD))
             progress.step += 1
-            if self.team.total(stop.is_set()):
+            if self.group.total(stop.is_set()):
                 break
-        loss = self.team.total(self.update.loss.item()) / tokens
+        loss = self.group.total(self.update.loss.item()) / tokens
         # The last update can spoil the weights while its own loss is still finite.
         if not math.isfinite(loss + sum(p.detach().sum() for p in self.model.parameters())):
             raise UserError(
@@ -118,7 +123,7 @@ class Trainer:
         return {"loss": loss, "learning_rate": rate, "tokens_per_second": tokens / seconds}
 
     def _seed_dropout(self) -> None:
-        entropy = np.random.SeedSequence([self.seed, self.progress.step, self.team.rank])
+        entropy = np.random.SeedSequence([self.seed, self.progress.step, self.group.rank])
         on_gpu = self.device.type == "cuda"
         generator = (
             torch.cuda.default_generators[self.device.index] if on_gpu else torch.default_generator
@@ -127,12 +132,12 @@ class Trainer:
 
     def _updater(self) -> Callable[[Batch], None]:
         # DistributedDataParallel plans its work on the host, which a graph would skip.
-        if self.fixed_shapes and self.settings.capture and self.team.size == 1:
+        if self.fixed_shapes and self.settings.capture and self.group.size == 1:
             return Captured(self.update, self.device, CudaRecorder())
         return lambda batch: self.update(Batch(*(part.to(self.device) for part in batch)))
 
     def _batches(self) -> Iterator[Batch]:
-        shares = self.settings.accumulate * self.team.size
+        shares = self.settings.accumulate * self.group.size
         first_epoch, done = divmod(self.progress.step, self.epoch_steps)
         for epoch in range(first_epoch, self.settings.epochs):
             plan = self.corpus.batches(
@@ -153,20 +158,18 @@ class Trainer:
             done = 0
 
     def _partitions(self, plan: list[Integers], epoch: int) -> Iterator[Integers]:
-        blueprint = self.model.blueprint
-        size = blueprint.settings.softmax_partition
-        if size is None or size >= blueprint.target_words:
+        config = self.model.config
+        size = config.settings.softmax_partition
+        if size is None or size >= config.target_words:
             return repeat(np.empty(0, np.int64))
         generator = np.random.default_rng([self.seed, epoch])
-        return partitions(
-            map(self.corpus.target_words, plan), size, blueprint.target_words, generator
-        )
+        return partitions(map(self.corpus.target_words, plan), size, config.target_words, generator)
 
     def _validate(self, validate: Validator, report: Callable[[Record], None]) -> None:
-        if self.team.leads:
+        if self.group.leads:
             scores = self.selection.consider(self._snapshot(), validate, self.settings)
             self._log({f"dev_{name}": value for name, value in scores._asdict().items()}, report)
-        self.selection.stalls = self.team.from_leader(lambda: self.selection.stalls)
+        self.selection.stalls = self.group.from_leader(lambda: self.selection.stalls)
 
     def _log(self, figures: Record, report: Callable[[Record], None]) -> None:
         step, seconds = self.progress.step, self.progress.seconds

@@ -37,8 +37,8 @@ class Objective(nn.Module):
         if not self.settings.consistency:
             return self._losses(batch)
         twice = (rows.repeat_interleave(2, 0) for rows in batch[:3])  # each with its own dropout
-        loss, surprise = self._losses(Batch(*twice, batch.partition))  # type: ignore[call-arg]
-        return loss / 2, surprise / 2
+        loss, nll = self._losses(Batch(*twice, batch.partition))  # type: ignore[call-arg]
+        return loss / 2, nll / 2
 
     def _losses(self, batch: Batch) -> tuple[Tensor, Tensor]:
         settings = self.settings

@@ -13,17 +13,17 @@ from nmt.model.kernels import has_bfloat16
 from nmt.model.network import Model
 from nmt.settings.training import TrainSettings
 from nmt.text.vocabulary import PAD
+from nmt.training.distributed import ProcessGroup
 from nmt.training.objective import Batch, Objective
-from nmt.training.team import Team
 
 
 class Update:
     """Trains a model on batches, each of which holds the rows of every process and accumulation."""
 
     def __init__(
-        self, model: Model, settings: TrainSettings, team: Team, *, fixed_shapes: bool
+        self, model: Model, settings: TrainSettings, group: ProcessGroup, *, fixed_shapes: bool
     ) -> None:
-        self.settings, self.team = settings, team
+        self.settings, self.group = settings, group
         self.parameters = list(model.parameters())
         device = self.parameters[0].device
         built_in = settings.precision == "auto" and has_bfloat16(device)
@@ -33,7 +33,7 @@ class Update:
         self.objective: nn.Module = Objective(
             model, settings, self.dtype, fixed_shapes=fixed_shapes
         )
-        if team.size > 1:
+        if group.size > 1:
             self.objective = DistributedDataParallel(self.objective, find_unused_parameters=True)
         # On the device and changed in place, so that a captured update sees and feeds them.
         self.rate = torch.zeros((), device=device)
@@ -45,15 +45,15 @@ class Update:
         self.optimizer.zero_grad(set_to_none=True)
         real = batch.target != PAD
         count = (real if self.settings.normalize_by == "token" else real[:, 0]).sum()
-        shares = self.team.size * self.settings.accumulate
-        mine = range(self.team.rank, shares, self.team.size)
+        shares = self.group.size * self.settings.accumulate
+        mine = range(self.group.rank, shares, self.group.size)
         for share in mine:
             rows = (part[share::shares] for part in (batch.source, batch.target, batch.linked))
             last = share == mine[-1] or not isinstance(self.objective, DistributedDataParallel)
             with nullcontext() if last else self.objective.no_sync():  # type: ignore[operator]
-                loss, surprise = self.objective(Batch(*rows, batch.partition))  # type: ignore[call-arg]
-                (loss * self.team.size / count).backward()  # processes' gradients are averaged
-            self.loss += surprise
+                loss, nll = self.objective(Batch(*rows, batch.partition))  # type: ignore[call-arg]
+                (loss * self.group.size / count).backward()  # processes' gradients are averaged
+            self.loss += nll
         nn.utils.clip_grad_norm_(self.parameters, self.settings.clip_norm, foreach=True)
         self.optimizer.step()
 

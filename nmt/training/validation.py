@@ -6,7 +6,7 @@ import torch
 
 from nmt.evaluation.scores import corpus_bleu
 from nmt.frontend import MAX_TOKENS, Frontend, Segment
-from nmt.model.blueprint import Blueprint
+from nmt.model.config import ModelConfig
 from nmt.model.network import Model, Weights
 from nmt.results import perplexity
 from nmt.settings.search import SearchSettings
@@ -22,11 +22,11 @@ class DevSet:
         self,
         pairs: Iterable[tuple[str, ...]],
         frontend: Frontend,
-        blueprint: Blueprint,
+        config: ModelConfig,
         device: torch.device,
         settings: TrainSettings,
     ) -> None:
-        self._frontend, self._blueprint, self._device = frontend, blueprint, device
+        self._frontend, self._config, self._device = frontend, config, device
         self._greedy = SearchSettings(
             beam=1, batch_size=2 * settings.batch_size, capture=settings.capture
         )
@@ -38,7 +38,7 @@ class DevSet:
         return len(self._sources)
 
     def __call__(self, weights: Weights) -> DevScores:
-        model = Model.with_weights(self._blueprint, weights).to(self._device)
+        model = Model.with_weights(self._config, weights).to(self._device)
         translator = Translator([model], self._frontend, settings=self._greedy)
         found = translator.decode_segments([[Segment(tokens, {})] for tokens in self._sources])
         texts = [best.text for best, *_ in found]

@@ -158,13 +158,13 @@ def _kept_for_good() -> Iterator[None]:
 def _load(
     models: list[Path] | None, assignments: list[str] | None, search: dict[str, Any]
 ) -> "Translator":
-    from nmt.model.blueprint import Blueprint
+    from nmt.model.config import ModelConfig
     from pipeline.recipe import load_recipe
 
     recipe = load_recipe(assignments, {f"search.{key}": value for key, value in search.items()})
     folders = models or [Path("model")]
     for folder in folders:
-        Blueprint.read(folder)  # a wrong path is reported before torch's slow import
+        ModelConfig.read(folder)  # a wrong path is reported before torch's slow import
 
     from nmt.translator import Translator
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from nmt.frontend import Frontend
-from nmt.model.blueprint import BLUEPRINT_FILE, DICTIONARY_FILE, WEIGHTS_FILE
+from nmt.model.config import CONFIG_FILE, DICTIONARY_FILE, WEIGHTS_FILE
 from nmt.rare.dictionary import Dictionary
 from pipeline.outputs import unused_name
 from pipeline.stages.bucket import SUMMARY_FILE
@@ -39,6 +39,6 @@ def finish_model(dictionaries: Sequence[Dictionary], home: Path, out: Path) -> N
 
 
 def model_files(folder: Path) -> list[Path]:
-    names = BLUEPRINT_FILE, WEIGHTS_FILE, DICTIONARY_FILE, LOG_FILE, SUMMARY_FILE
+    names = CONFIG_FILE, WEIGHTS_FILE, DICTIONARY_FILE, LOG_FILE, SUMMARY_FILE
     paths = [*(folder / name for name in names), *Frontend.files(folder)]
     return [path for path in paths if path.is_file()]

@@ -5,7 +5,7 @@ from itertools import islice, repeat
 from pathlib import Path
 
 from nmt.frontend import Frontend
-from nmt.model.blueprint import DICTIONARY_FILE
+from nmt.model.config import DICTIONARY_FILE
 from nmt.rare.attention import parse_attention
 from nmt.rare.dictionary import Dictionary
 from nmt.rare.restore import Restorer, format_trace

@@ -10,7 +10,7 @@ import torch
 
 from nmt.errors import UserError
 from nmt.frontend import Frontend
-from nmt.model.blueprint import WEIGHTS_FILE, Blueprint
+from nmt.model.config import WEIGHTS_FILE, ModelConfig
 from nmt.model.devices import explaining_memory, find_device
 from nmt.model.network import Model
 from nmt.model.store import load_weights, save_model
@@ -19,8 +19,8 @@ from nmt.settings.training import TrainSettings
 from nmt.text.lines import read_parallel
 from nmt.training.buckets import BucketedCorpus, pair_files
 from nmt.training.checkpoints import Checkpoints
+from nmt.training.distributed import joined_group
 from nmt.training.loop import Trainer
-from nmt.training.team import joined_team
 from nmt.training.validation import DevSet
 from pipeline.outputs import fingerprint
 from pipeline.stages.bucket import DEV_FILES, SUMMARY_FILE
@@ -50,20 +50,20 @@ def train(
         raise UserError(f"{data} is not a folder that `nmt bucket` wrote.")
     device, frontend, corpus = find_device(device_name), Frontend.load(data), BucketedCorpus(data)
     memory = "Halve train.batch_size and double train.accumulate to carry on."
-    with joined_team(device) as team, explaining_memory(memory):
+    with joined_group(device) as group, explaining_memory(memory):
         torch.manual_seed(seed)
         model = _first_model(architecture, frontend, corpus, settings.init_from).to(device)
         pairs = read_parallel(*_dev_files(data)) if _dev_files(data) else ()
-        dev = DevSet(pairs, frontend, model.blueprint, device, settings)
-        trainer = Trainer(model, corpus, settings, seed, team)
-        folder = work / _identity(data, model.blueprint, settings, [seed, trainer.pairs_per_update])
+        dev = DevSet(pairs, frontend, model.config, device, settings)
+        trainer = Trainer(model, corpus, settings, seed, group)
+        folder = work / _identity(data, model.config, settings, [seed, trainer.pairs_per_update])
         checkpoints = Checkpoints(folder, trainer.total_steps)
         trainer.resume(checkpoints)
         log = folder / LOG_FILE
         with stop_requests() as stop, watching(trainer, log) as report:
             weights = trainer.train(checkpoints, dev or None, report, stop)
-    if team.leads:
-        save_model(model.blueprint, weights, out)
+    if group.leads:
+        save_model(model.config, weights, out)
         frontend.save(out)
         shutil.copyfile(log, out / LOG_FILE)
         shutil.copyfile(data / SUMMARY_FILE, out / SUMMARY_FILE)
@@ -75,26 +75,26 @@ def _first_model(
     sizes = len(frontend.source_vocabulary), len(frontend.target_vocabulary)
     longest = int(corpus.lengths[:, 0].max())
     if init_from is None:
-        model = Model(Blueprint(architecture, *sizes, corpus.length_ratio, longest))
+        model = Model(ModelConfig(architecture, *sizes, corpus.length_ratio, longest))
         return model.initialize(torch.from_numpy(corpus.target_counts(sizes[1])))
-    base = Blueprint.read(Path(init_from))
+    base = ModelConfig.read(Path(init_from))
     if not frontend.same_as(Frontend.load(Path(init_from))):
         raise UserError(
             f"The text was not prepared with the vocabularies and tokenizers of {init_from}. "
             "`nmt run` and `nmt train --source` do that when train.init_from is set."
         )
-    blueprint = Blueprint(
+    config = ModelConfig(
         architecture, *sizes, corpus.length_ratio, max(longest, base.longest_source)
     )
     weights = {name: w.clone() for name, w in load_weights(Path(init_from)).items()}
-    return Model.with_weights(blueprint, weights)
+    return Model.with_weights(config, weights)
 
 
 def _dev_files(data: Path) -> list[Path]:
     return [data / name for name in DEV_FILES if (data / name).exists()]
 
 
-def _identity(data: Path, blueprint: Blueprint, settings: TrainSettings, rest: list[int]) -> str:
+def _identity(data: Path, config: ModelConfig, settings: TrainSettings, rest: list[int]) -> str:
     """A name for all that decides the updates, so that other trainings' checkpoints stay apart."""
     files = [*pair_files(data), *Frontend.files(data), *_dev_files(data)]
     if settings.init_from:
@@ -102,7 +102,7 @@ def _identity(data: Path, blueprint: Blueprint, settings: TrainSettings, rest: l
     unused = {name for name in _ADDED if not getattr(settings, name)}
     facts = [
         [fingerprint(path).digest for path in files],
-        blueprint.settings.model_dump(),
+        config.settings.model_dump(),
         settings.model_dump(exclude=_RESUMABLE | unused),
         rest,
     ]

@@ -51,7 +51,7 @@ def test_search_scores_and_attention_equal_the_forced_ones(architecture):
 
 def test_a_saved_model_gives_the_same_output(architecture, tmp_path):
     model = toy_model(**architecture)
-    save_model(model.blueprint, model.state_dict(), tmp_path)
+    save_model(model.config, model.state_dict(), tmp_path)
     before, after = (
         [(h.words, h.score) for beam in beam_search(Ensemble([m]), SOURCES, SEARCH) for h in beam]
         for m in (model, load_model(tmp_path, torch.device("cpu")))

@@ -41,8 +41,8 @@ def test_a_cell_follows_its_equation(name):
     cell = CELLS[name](SIZE).double().requires_grad_(False)
     for parameter in cell.parameters():
         parameter.normal_()
-    driven = torch.randn(3, cell.gates * SIZE).double()
+    input_gates = torch.randn(3, cell.gates * SIZE).double()
     state = tuple(torch.randn(cell.parts, 3, SIZE).double())
-    for row, actual in enumerate(torch.stack(cell(driven, state), 1)):
-        expected = EQUATIONS[name](cell, driven[row], *(part[row] for part in state))
+    for row, actual in enumerate(torch.stack(cell(input_gates, state), 1)):
+        expected = EQUATIONS[name](cell, input_gates[row], *(part[row] for part in state))
         torch.testing.assert_close(actual, torch.stack(expected))

@@ -8,14 +8,14 @@ from toys import ARCHITECTURES, batch_of, sentences, toy_corpus, toy_model
 from nmt.model import kernels
 from nmt.model.capture import Captured, CudaRecorder
 from nmt.settings.training import TrainSettings
-from nmt.training.team import Team
+from nmt.training.distributed import ProcessGroup
 from nmt.training.update import Update
 
 
 def losses(corpus, architecture, device, recorder, **settings):
     """Six updates on two shapes, so that each graph is replayed on batches it never saw."""
     model = toy_model(**architecture).to(device)
-    update = Update(model, TrainSettings(**settings), Team(), fixed_shapes=True)
+    update = Update(model, TrainSettings(**settings), ProcessGroup(), fixed_shapes=True)
     captured = Captured(update, torch.device(device), recorder) if recorder else None
     curve = []
     for step in range(6):

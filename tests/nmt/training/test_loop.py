@@ -8,8 +8,8 @@ from toys import batch_of, same_weights, sentences, toy_corpus, toy_model, train
 
 from nmt.errors import UserError
 from nmt.settings.training import TrainSettings
+from nmt.training.distributed import ProcessGroup
 from nmt.training.selection import DevScores, averaged
-from nmt.training.team import Team
 from nmt.training.update import Update, learning_rate
 
 
@@ -107,7 +107,7 @@ def test_a_loss_that_is_no_number_is_never_saved(corpus, tmp_path):
 def step_taken(corpus, **settings):
     model = toy_model()
     chosen = TrainSettings(precision="float32", **{"optimizer": "sgd", "clip_norm": 1e9} | settings)
-    update, before = Update(model, chosen, Team(), fixed_shapes=False), toy_model()
+    update, before = Update(model, chosen, ProcessGroup(), fixed_shapes=False), toy_model()
     update.rate.fill_(1.0)
     update(batch_of(corpus, range(6)))
     pairs = zip(model.parameters(), before.parameters(), strict=True)

@@ -24,10 +24,8 @@ def plain_loss(model, batch, words=slice(None)):
     logits = F.linear(model.features(outputs, embedded), model.softmax_weight, model.softmax_bias)
     labels = F.one_hot(batch.target.T[real], logits.shape[-1])[:, words].float()
     loss = F.cross_entropy(logits[real][:, words], labels, reduction="sum", label_smoothing=0.1)
-    surprise = F.cross_entropy(logits[real][:, words], labels, reduction="sum")
-    return loss + (
-        0 if attention is None else 0.3 * alignment_loss(attention, batch.linked.T)
-    ), surprise
+    nll = F.cross_entropy(logits[real][:, words], labels, reduction="sum")
+    return loss + (0 if attention is None else 0.3 * alignment_loss(attention, batch.linked.T)), nll
 
 
 def gradient(model, loss):
@@ -39,10 +37,10 @@ def gradient(model, loss):
 @pytest.mark.parametrize("name", ARCHITECTURES)
 def test_loss_and_gradient_equal_the_plain_ones(name, fixed_shapes, corpus):
     model = toy_model(**ARCHITECTURES[name])
-    expected, expected_surprise = plain_loss(model, batch_of(corpus, range(6)))
+    expected, expected_nll = plain_loss(model, batch_of(corpus, range(6)))
     batch = batch_of(corpus, range(6), 8 if fixed_shapes else 6, to_bucket=fixed_shapes)
-    loss, surprise = Objective(model, SETTINGS, torch.float32, fixed_shapes=fixed_shapes)(batch)
-    assert surprise.item() == pytest.approx(expected_surprise.item(), rel=1e-5)
+    loss, nll = Objective(model, SETTINGS, torch.float32, fixed_shapes=fixed_shapes)(batch)
+    assert nll.item() == pytest.approx(expected_nll.item(), rel=1e-5)
     torch.testing.assert_close(
         gradient(model, loss), gradient(model, expected), atol=1e-4, rtol=1e-3
     )
@@ -88,11 +86,11 @@ def test_consistency_pulls_each_row_towards_its_twin(monkeypatch):
     loss = softmax.softmax_loss(*inputs, labels, torch.ones(1030), 0.0, consistency=1.5)
     logits = F.linear(*inputs)
     twins = logits.detach().softmax(1).view(515, 2, 70).flip(1).flatten(0, 1)
-    surprise, disagreement = (F.cross_entropy(logits, y, reduction="sum") for y in (labels, twins))
-    torch.testing.assert_close(loss, surprise)
+    nll, disagreement = (F.cross_entropy(logits, y, reduction="sum") for y in (labels, twins))
+    torch.testing.assert_close(loss, nll)
     torch.testing.assert_close(
         torch.autograd.grad(loss, inputs),
-        torch.autograd.grad(surprise + 1.5 * disagreement, inputs),
+        torch.autograd.grad(nll + 1.5 * disagreement, inputs),
         atol=1e-3,
         rtol=1e-3,
     )
@@ -102,9 +100,9 @@ def test_consistency_pulls_each_row_towards_its_twin(monkeypatch):
 def test_without_dropout_consistency_changes_nothing(fixed_shapes, corpus):
     model, batch = toy_model(), batch_of(corpus, range(6))
     twice = SETTINGS.model_copy(update={"consistency": 2.0})
-    loss, surprise = Objective(model, twice, torch.float32, fixed_shapes=fixed_shapes)(batch)
-    expected, expected_surprise = plain_loss(model, batch)
-    assert surprise.item() == pytest.approx(expected_surprise.item(), rel=1e-5)
+    loss, nll = Objective(model, twice, torch.float32, fixed_shapes=fixed_shapes)(batch)
+    expected, expected_nll = plain_loss(model, batch)
+    assert nll.item() == pytest.approx(expected_nll.item(), rel=1e-5)
     torch.testing.assert_close(
         gradient(model, loss), gradient(model, expected), atol=1e-4, rtol=1e-3
     )

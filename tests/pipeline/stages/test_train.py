@@ -5,7 +5,7 @@ import pytest
 from toys import toy_corpus
 
 from nmt.frontend import Frontend
-from nmt.model.blueprint import Blueprint
+from nmt.model.config import ModelConfig
 from nmt.settings.training import TrainSettings
 from pipeline.stages.train import _first_model, _identity
 
@@ -20,13 +20,13 @@ def corpus(tmp_path):
 
 def test_released_checkpoints_are_still_found(corpus, tmp_path):
     def name(**settings):
-        return _identity(tmp_path, Blueprint.read(STORED), TrainSettings(**settings), [1, 64])
+        return _identity(tmp_path, ModelConfig.read(STORED), TrainSettings(**settings), [1, 64])
 
     assert name() == "9100ea350e2a"  # as the first release named this training
     assert len({name(), name(weight_decay=0.1), name(consistency=1)}) == 3
 
 
 def test_a_new_model_starts_from_the_words_frequencies(corpus):
-    model = _first_model(Blueprint.read(STORED).settings, Frontend.load(STORED), corpus, None)
+    model = _first_model(ModelConfig.read(STORED).settings, Frontend.load(STORED), corpus, None)
     odds = (model.softmax_bias[20:24] - model.softmax_bias[23]).exp()
     assert odds.tolist() == pytest.approx([4, 2, 2, 1])  # each count, plus one

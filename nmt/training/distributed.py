@@ -10,7 +10,7 @@ import torch.distributed as dist
 Value = TypeVar("Value")
 
 
-class Team(NamedTuple):
+class ProcessGroup(NamedTuple):
     rank: int = 0
     size: int = 1
 
@@ -35,14 +35,14 @@ class Team(NamedTuple):
 
 
 @contextmanager
-def joined_team(device: torch.device) -> Iterator[Team]:
+def joined_group(device: torch.device) -> Iterator[ProcessGroup]:
     if device.type == "cuda":
         torch.cuda.set_device(device)
     if not dist.is_available() or not dist.is_torchelastic_launched():
-        yield Team()
+        yield ProcessGroup()
         return
     dist.init_process_group("cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo")
     try:
-        yield Team(dist.get_rank(), dist.get_world_size())
+        yield ProcessGroup(dist.get_rank(), dist.get_world_size())
     finally:
         dist.destroy_process_group()

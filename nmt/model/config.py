@@ -8,12 +8,12 @@ from nmt.errors import UserError
 from nmt.settings.model import ModelSettings
 
 FORMAT = 1
-BLUEPRINT_FILE = "model.json"
+CONFIG_FILE = "model.json"
 WEIGHTS_FILE = "weights.safetensors"
 DICTIONARY_FILE = "dictionary.tsv"
 
 
-class Blueprint(NamedTuple):
+class ModelConfig(NamedTuple):
     settings: ModelSettings
     source_words: int
     target_words: int
@@ -23,15 +23,15 @@ class Blueprint(NamedTuple):
     def write(self, folder: Path) -> None:
         # Every setting is written out, so later changes to defaults or presets cannot alter it.
         saved = {"format": FORMAT} | self._asdict() | {"settings": self.settings.model_dump()}
-        (folder / BLUEPRINT_FILE).write_text(json.dumps(saved, indent=2) + "\n", encoding="utf-8")
+        (folder / CONFIG_FILE).write_text(json.dumps(saved, indent=2) + "\n", encoding="utf-8")
 
     @classmethod
-    def read(cls, folder: Path) -> "Blueprint":
-        path = folder / BLUEPRINT_FILE
+    def read(cls, folder: Path) -> "ModelConfig":
+        path = folder / CONFIG_FILE
         if not path.is_file():
             inner = folder / "model"
             remedy = "Train one with `nmt train` or `nmt run`, or name its folder with --model"
-            if (inner / BLUEPRINT_FILE).is_file():
+            if (inner / CONFIG_FILE).is_file():
                 remedy = f"This run's model is in {inner}"
             raise UserError(f"There is no model in {folder}. {remedy}.")
         try:
