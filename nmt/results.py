@@ -12,8 +12,8 @@ from nmt.rare.attention import hard_links
 from nmt.rare.links import Link
 from nmt.rare.restore import Replacement, Restored
 from nmt.rare.schemes import word_steps
+from nmt.search.backend import Forced
 from nmt.search.history import Hypothesis
-from nmt.search.scoring import Forced
 
 
 class _Block(NamedTuple):

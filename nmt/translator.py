@@ -11,25 +11,18 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-import torch
 
 from nmt.errors import UserError
 from nmt.frontend import MAX_TOKENS, Frontend, Segment
-from nmt.model.capture import CudaRecorder
-from nmt.model.config import DICTIONARY_FILE
-from nmt.model.devices import explaining_memory, find_device
-from nmt.model.network import Model
-from nmt.model.store import load_model
+from nmt.model.config import DICTIONARY_FILE, ModelConfig
 from nmt.rare.dictionary import Dictionary
 from nmt.rare.glossary import Glossary
 from nmt.rare.restore import Restored, Restorer
 from nmt.results import Score, Translation
+from nmt.search.backend import Backend
 from nmt.search.batching import in_batches
-from nmt.search.beam import Loop, beam_search, plain_loop
-from nmt.search.captured import CapturedLoop
-from nmt.search.ensemble import Ensemble
+from nmt.search.beam import beam_search
 from nmt.search.history import Hypothesis
-from nmt.search.scoring import force
 from nmt.search.shortlist import CandidateLists
 from nmt.settings.rare import RestoreSettings
 from nmt.settings.search import SearchSettings, check_needs
@@ -39,19 +32,18 @@ logger = logging.getLogger(__name__)
 Folder = str | PathLike[str]
 _FAST_SHORTLIST = 1_000
 _MAX_HYPOTHESES = 8_192  # in one batch
-_LESS_MEMORY = "Lower the batch size, or the beam."
 
 
 class Translator:
     def __init__(
         self,
-        models: Sequence[Model],
+        backend: Backend,
         frontend: Frontend,
         dictionary: Dictionary | None = None,
         settings: SearchSettings | None = None,
         restore: RestoreSettings | None = None,
     ) -> None:
-        self.frontend, self.dictionary = frontend, dictionary or Dictionary()
+        self.backend, self.frontend, self.dictionary = backend, frontend, dictionary or Dictionary()
         self.settings = settings or SearchSettings()
         self.restorer = Restorer(
             frontend.scheme,
@@ -59,15 +51,10 @@ class Translator:
             frontend.source_vocabulary,
             restore or RestoreSettings(),
         )
-        markers = len(frontend.target_vocabulary.markers)
-        self.ensemble = Ensemble(models, markers, rough=self.settings.fast)
-        self._loop: Loop = plain_loop
-        if self.settings.capture and self.ensemble.device.type == "cuda":
-            self._loop = CapturedLoop(CudaRecorder(self.ensemble.device))
         check_needs(
             self.settings,
             self.restorer.settings,
-            attention=self.ensemble.attends,
+            attention=backend.attends,
             dictionary=bool(self.dictionary),
         )
 
@@ -83,11 +70,10 @@ class Translator:
         listed = [folders] if isinstance(folders, str | PathLike) else folders
         first, *others = paths = [Path(folder) for folder in listed]
         settings = SearchSettings.parse(search)
-        with explaining_memory("Use --set device=cpu."):
-            models = [load_model(path, find_device(device)) for path in paths]
+        config, *_ = map(ModelConfig.read, paths)
         frontend = Frontend.load(first)
         sizes = len(frontend.source_vocabulary), len(frontend.target_vocabulary)
-        if sizes != (models[0].config.source_words, models[0].config.target_words):
+        if sizes != (config.source_words, config.target_words):
             raise UserError(f"The vocabularies in {first} are not those of its weights.")
         for other in others:
             if not frontend.same_as(Frontend.load(other)):
@@ -96,7 +82,10 @@ class Translator:
                     "An ensemble's members must be trained on the same prepared text."
                 )
         stored = (path / DICTIONARY_FILE for path in paths if (path / DICTIONARY_FILE).is_file())
-        return cls(models, frontend, next(map(Dictionary.read, stored), None), settings, restore)
+        from nmt.inference.backend import TorchBackend  # slow, so after all that can be refused
+
+        backend = TorchBackend.load(paths, device, frontend.target_vocabulary, settings)
+        return cls(backend, frontend, next(map(Dictionary.read, stored), None), settings, restore)
 
     def translate(self, lines: Iterable[str], glossary: Glossary | None = None) -> list[str]:
         """One translation for each line, in order."""
@@ -161,25 +150,15 @@ class Translator:
             (self.frontend.source_ids(s), self.frontend.target_ids(t))
             for s, t in zip(sources, targets, strict=True)
         ]
-        with explaining_memory(_LESS_MEMORY):
-            forced = in_batches(
-                lambda batch: force(self.ensemble, batch),
-                pairs,
-                lambda pair: max(len(pair[0]), len(pair[1])),
-                self.settings.batch_size,
-            )
+        size = self.settings.batch_size
+        forced = in_batches(self.backend.force, pairs, lambda p: max(len(p[0]), len(p[1])), size)
         return [Score.of(*scored) for scored in zip(sources, targets, forced, strict=True)]
 
-    @torch.inference_mode()
     def sentence_vectors(self, lines: Iterable[str]) -> np.ndarray:
         """The encoder's summary of each line, [N, W]; an ensemble's first member gives them."""
-        tokenize, model = self.frontend.source_tokenizer.tokenize, self.ensemble.models[0]
+        tokenize = self.frontend.source_tokenizer.tokenize
         ids = [self.frontend.source_ids(tokenize(line)[:MAX_TOKENS]) for line in _as_lines(lines)]
-
-        def summaries(batch: list[list[int]]) -> list[np.ndarray]:
-            return list(model.encode(self.ensemble.padded(batch)).summary.float().cpu().numpy())
-
-        return np.array(in_batches(summaries, ids, len, self.settings.batch_size))
+        return np.array(in_batches(self.backend.summarize, ids, len, self.settings.batch_size))
 
     def split(
         self, lines: Sequence[str], glossary: Glossary | None = None, *, whole: bool = False
@@ -189,8 +168,7 @@ class Translator:
             glossary = Glossary()  # which keeps addresses in one piece
         longest = None
         if self.settings.split_sentences and not whole:
-            trained = min(model.config.longest_source for model in self.ensemble.models)
-            longest = max(50, math.ceil(1.25 * trained))
+            longest = max(50, math.ceil(1.25 * self.backend.longest_source))
         if too_long := sum(len(line) > MAX_LINE_LENGTH for line in lines):
             logger.warning(f"Copying {too_long} line(s) of over {MAX_LINE_LENGTH:,} characters.")
         return [
@@ -203,17 +181,16 @@ class Translator:
 
         def search_batch(sources: list[list[str]]) -> list[list[Hypothesis]]:
             lists = self._candidate_lists
-            shortlist = lists.for_batch(sources, self.ensemble.device) if lists else None
+            shortlist = lists.for_batch(sources) if lists else None
             ids = list(map(self.frontend.source_ids, sources))
-            return beam_search(self.ensemble, ids, self.settings, shortlist, self._loop)
+            return beam_search(self.backend, ids, self.settings, shortlist)
 
         size = min(self.settings.batch_size, _MAX_HYPOTHESES // self.settings.beam)
-        with explaining_memory(_LESS_MEMORY):
-            return in_batches(search_batch, [segment.tokens for segment in segments], len, size)
+        return in_batches(search_batch, [segment.tokens for segment in segments], len, size)
 
     @cached_property
     def _candidate_lists(self) -> CandidateLists | None:
-        implied = self.settings.fast and self.ensemble.device.type == "cpu"  # a GPU gains nothing
+        implied = self.settings.fast and self.backend.gains_from_shortlist
         frequent = self.settings.shortlist or implied * _FAST_SHORTLIST
         if not (frequent and self.dictionary):
             return None

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import torch
 
-from nmt.model.capture import Captured, CudaRecorder
 from nmt.model.config import ModelConfig
 from nmt.model.devices import explaining_memory, find_device
 from nmt.model.network import Model
+from nmt.speed.graphs import Captured, CudaRecorder
 from nmt.text.lines import read_blocks
 from nmt.text.vocabulary import EOS
 from nmt.training.distributed import ProcessGroup

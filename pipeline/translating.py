@@ -42,7 +42,7 @@ class Extras(NamedTuple):
         trace: Path | None,
         inputs: Iterable[Path | None],
     ) -> Iterator["Extras"]:
-        if (attention or links) and not translator.ensemble.attends:
+        if (attention or links) and not translator.backend.attends:
             raise UserError("This model has no attention, so it gives no --attention or --links.")
         taken = {path.resolve() for path in inputs if path}
         for path in filter(None, (attention, links, trace)):

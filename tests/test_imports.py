@@ -16,7 +16,7 @@ print(*sys.modules)
 @pytest.mark.parametrize(
     ("packages", "unwanted"),
     [
-        (["nmt.text", "nmt.rare", "nmt.evaluation", "nmt.settings"], {"torch"}),
+        (["nmt.text", "nmt.rare", "nmt.evaluation", "nmt.settings", "nmt.search"], {"torch"}),
         (["nmt"], {"pipeline", "typer"}),
         (["pipeline.cli"], {"torch", "numpy", "pydantic"}),
     ],

@@ -1,10 +1,13 @@
 """Tiny models and corpora for the tests of the model, training and search."""
 
+from contextlib import suppress
 from threading import Event
+from typing import Literal, get_args, get_origin
 
 import numpy as np
 import torch
 
+from nmt.errors import UserError
 from nmt.model.config import ModelConfig
 from nmt.model.network import Model
 from nmt.settings.model import ModelSettings
@@ -19,8 +22,27 @@ from nmt.training.objective import Batch
 
 WORDS = 12  # ids 4 to 11 are ordinary words
 
-# Every preset, and every value of a setting that no preset uses.
-ARCHITECTURES = {name: {"preset": name} for name in PRESETS} | {
+
+def with_every_part(architectures):
+    """Add one for each choice of a model setting that none of these makes."""
+    for key, field in ModelSettings.model_fields.items():
+        choices = get_args(field.annotation) if get_origin(field.annotation) is Literal else ()
+        for value in (False, True) if field.annotation is bool else choices:
+            known = list(architectures.values())
+            if all(getattr(ModelSettings.parse(each), key) != value for each in known):
+                architectures[f"{key}={value}"] = next(_accepting(known, {key: value}))
+    return architectures
+
+
+def _accepting(architectures, change):
+    for architecture in architectures:
+        with suppress(UserError):
+            ModelSettings.parse(architecture | change)
+            yield architecture | change
+
+
+# Parts that interact.
+_COMBINATIONS = {
     "default": {},
     "stacked-tied": {"layers": 2, "tie_embeddings": True},
     "peephole-dot": {"cell": "peephole", "attention": "dot", "start": "encoder"},
@@ -31,6 +53,7 @@ ARCHITECTURES = {name: {"preset": name} for name in PRESETS} | {
     "conv-gru": {"preset": "rctm1", "cell": "gru", "start": "summary"},
     "conv-lstm": {"preset": "rctm2", "cell": "lstm", "output": "maxout"},
 }
+ARCHITECTURES = with_every_part(_COMBINATIONS | {name: {"preset": name} for name in PRESETS})
 
 
 def toy_model(seed=0, words=WORDS, **changes):

@@ -11,15 +11,13 @@ from nmt.settings.model import ModelSettings
 _EXCLUDED = -1e9  # finite, so that a row with nothing to attend to gives no NaN
 
 
-class Memory(NamedTuple):
-    """What the decoder reads. A sentence's K hypotheses share its one row."""
+class Attended(NamedTuple):
+    """The source, as attention reads it. A sentence's K hypotheses share its one row."""
 
     values: Tensor  # [B, S, W]
     lengths: Tensor  # [B]
-    bias: Tensor | None = None  # [B, 1, S], zero for the words that may be attended to
-    keys: Tensor | None = None  # [B, S, H]
-    summary: Tensor | None = None  # [B, H], when it is fed at every step
-    guide: Tensor | None = None  # [B, T, W], RCTM II's column for each target position
+    bias: Tensor  # [B, 1, S], zero for the words that may be attended to
+    keys: Tensor  # [B, S, H]
 
 
 class ProductScore(nn.Module):
@@ -97,19 +95,19 @@ class Attention(nn.Module):
             size = settings.hidden_size
             self.centre = nn.Sequential(nn.Linear(size, size), nn.Tanh(), nn.Linear(size, 1))
 
-    def remember(self, values: Tensor, mask: Tensor) -> Memory:
+    def remember(self, values: Tensor, mask: Tensor) -> Attended:
         bias = torch.zeros_like(mask, dtype=values.dtype).masked_fill(~mask, _EXCLUDED)
-        return Memory(values, mask.sum(1), bias[:, None], self.score.key(values))
+        return Attended(values, mask.sum(1), bias[:, None], self.score.key(values))
 
-    def forward(self, query: Tensor, memory: Memory, position: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, query: Tensor, source: Attended, position: Tensor) -> tuple[Tensor, Tensor]:
         """For queries [N, H] at zero-based target positions [N]: contexts and weights [N, S]."""
-        query = query.unflatten(0, (len(memory.values), -1))  # [B, K, H]
-        scores = self.score(query, memory.keys, position) + memory.bias  # [B, K, S]
+        query = query.unflatten(0, (len(source.values), -1))  # [B, K, H]
+        scores = self.score(query, source.keys, position) + source.bias  # [B, K, S]
         if self.window == "global":
             weights = scores.softmax(-1)
         else:
-            weights = self._local_weights(scores, query, memory.lengths[:, None, None], position)
-        return (weights @ memory.values).flatten(0, 1), weights.flatten(0, 1)
+            weights = self._local_weights(scores, query, source.lengths[:, None, None], position)
+        return (weights @ source.values).flatten(0, 1), weights.flatten(0, 1)
 
     def _local_weights(
         self, scores: Tensor, query: Tensor, lengths: Tensor, position: Tensor

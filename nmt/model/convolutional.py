@@ -1,19 +1,22 @@
 """Encoders without recurrence. Shapes depend on the padded width alone, never on the lengths."""
 
+from functools import partial
 from itertools import count
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from nmt.model.recurrent import Encoded
+from nmt.model.encoder import Encoded, Encoder
 from nmt.settings.model import ModelSettings
 
 _NGRAM = 4  # what kernels of widths 2 and 3 span together
 
 
-class GatedRecursiveEncoder(nn.Module):
+class GatedRecursiveEncoder(Encoder):
     """Cho et al. 2014b: merge adjacent nodes, level by level, until one is left."""
+
+    bounded = False
 
     def __init__(self, settings: ModelSettings) -> None:
         super().__init__()
@@ -31,7 +34,7 @@ class GatedRecursiveEncoder(nn.Module):
             to_new, to_left, to_right = self.gates(pairs).softmax(-1).split(1, -1)
             nodes = to_new * self.merge(pairs).relu() + to_left * left + to_right * right
             root = torch.where(mask[:, level, None], nodes[:, 0], root)
-        return Encoded(leaves, root)
+        return Encoded(leaves, root, mask)
 
 
 class ChannelConvolution(nn.Module):
@@ -62,7 +65,7 @@ def _first(columns: Tensor, counts: Tensor) -> Tensor:
     )
 
 
-class SentenceConvolution(nn.Module):
+class SentenceConvolution(Encoder):
     """Kalchbrenner and Blunsom 2013: ever wider kernels, then one as wide as what is left."""
 
     def __init__(self, settings: ModelSettings) -> None:
@@ -86,10 +89,11 @@ class SentenceConvolution(nn.Module):
             columns = torch.where(fits[:, None, None], narrowed, columns)
             left = torch.where(fits, left - width + 1, left)
         remainder = _first(columns[:, : len(self.top)], left)
-        return Encoded(embedded, (remainder * self.top.index_select(0, left - 1)).sum(1).tanh())
+        summary = (remainder * self.top.index_select(0, left - 1)).sum(1).tanh()
+        return Encoded(embedded, summary, mask)
 
 
-class NgramConvolution(nn.Module):
+class NgramConvolution(Encoder):
     """RCTM II: a column for each source 4-gram, unfolded into one for each target position."""
 
     def __init__(self, settings: ModelSettings) -> None:
@@ -103,11 +107,12 @@ class NgramConvolution(nn.Module):
     def forward(self, embedded: Tensor, mask: Tensor) -> Encoded:
         ngrams = self.translate(self.fold(_padded(embedded * mask[:, :, None], _NGRAM))).tanh()
         counts = self._ngrams_in(mask.sum(1))
-        return Encoded(ngrams, _first(ngrams, counts).sum(1) / counts[:, None])
+        summary = _first(ngrams, counts).sum(1) / counts[:, None]
+        return Encoded(ngrams, summary, mask, unfold=partial(self._unfold, ngrams, counts))
 
-    def unfold(self, ngrams: Tensor, lengths: Tensor, target_lengths: Tensor, steps: int) -> Tensor:
+    def _unfold(self, ngrams: Tensor, have: Tensor, target_lengths: Tensor, steps: int) -> Tensor:
         """Give [B, T, E] for at least `steps` positions, interpolating between the 4-grams."""
-        have, want = self._ngrams_in(lengths), self._ngrams_in(target_lengths)
+        want = self._ngrams_in(target_lengths)
         slots = torch.arange(max(steps - _NGRAM + 1, 1), device=ngrams.device)
         centres = slots * ((have - 1) / (want - 1).clamp(min=1))[:, None]  # [B, T-3]
         distances = centres[:, :, None] - torch.arange(ngrams.shape[1], device=ngrams.device)

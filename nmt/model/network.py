@@ -1,22 +1,24 @@
 """The whole model: embeddings, an encoder, the decoder and the output layer."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from nmt.model.attention import Memory
+from nmt.model.cells import StepLinear
 from nmt.model.config import ModelConfig
 from nmt.model.convolutional import GatedRecursiveEncoder, NgramConvolution, SentenceConvolution
-from nmt.model.decoder import Decoder, DecoderState
-from nmt.model.recurrent import Encoded, RecurrentEncoder
+from nmt.model.decoders import DECODERS
+from nmt.model.decoders.base import Memory, State
+from nmt.model.encoder import Encoded, Encoder
+from nmt.model.recurrent import RecurrentEncoder
+from nmt.settings.model import ModelSettings
 from nmt.text.vocabulary import BOS, PAD
 
 Weights = Mapping[str, Tensor]
-_Encoder = RecurrentEncoder | GatedRecursiveEncoder | SentenceConvolution | NgramConvolution
-_ENCODERS: dict[str, type[_Encoder]] = {
+_ENCODERS: dict[str, Callable[[ModelSettings], Encoder]] = {
     "bidirectional": RecurrentEncoder,
     "unidirectional": RecurrentEncoder,
     "grconv": GatedRecursiveEncoder,
@@ -41,13 +43,13 @@ class Model(nn.Module):
         self.target_embeddings = nn.Parameter(torch.empty(config.target_words, embedding_size))
         self.dropout = nn.Dropout(settings.dropout)
         self.encoder = _ENCODERS[settings.encoder](settings)
-        self.decoder = Decoder(settings, self.encoder.width, self.encoder.summary_size)
+        self.decoder = DECODERS[settings.decoder](settings, self.encoder)
 
         self.maxout = self.narrow = self.softmax = None
         size = self.decoder.output_size
         if settings.output == "maxout":
             units = embedding_size if settings.tie_embeddings else settings.hidden_size // 2
-            self.maxout, size = nn.Linear(size + embedding_size, 2 * units), units
+            self.maxout, size = StepLinear(size + embedding_size, 2 * units, bounded=False), units
         elif settings.tie_embeddings and size != embedding_size:
             self.narrow = nn.Linear(size, embedding_size, bias=False)
         if not settings.tie_embeddings:
@@ -82,9 +84,9 @@ class Model(nn.Module):
         return self.target_embeddings if self.softmax is None else self.softmax
 
     @property
-    def needs_length(self) -> bool:
-        """RCTM II models a translation given its length, and the length separately."""
-        return isinstance(self.encoder, NgramConvolution)
+    def bounded(self) -> bool:
+        """Whether the softmax's features lie between -1 and 1."""
+        return self.decoder.bounded and not (self.maxout or self.narrow)
 
     def embed(self, table: Tensor, words: Tensor) -> Tensor:
         # Scaled up so that the table, small enough to serve as softmax weights, gives unit inputs.
@@ -94,15 +96,8 @@ class Model(nn.Module):
     def encode(self, source: Tensor) -> Encoded:
         return self.encoder(self.embed(self.source_embeddings, source), source != PAD)
 
-    def start(
-        self, source: Tensor, target_lengths: Tensor, steps: int
-    ) -> tuple[DecoderState, Memory]:
-        """Read sources [B, S]. Target lengths, end included, matter only if `needs_length`."""
-        state, memory = self.decoder.start(self.encode(source), source != PAD)
-        if isinstance(self.encoder, NgramConvolution):
-            guide = self.encoder.unfold(memory.values, memory.lengths, target_lengths, steps)
-            memory = memory._replace(guide=guide)
-        return state, memory
+    def start(self, source: Tensor, target_lengths: Tensor, steps: int) -> tuple[State, Memory]:
+        return self.decoder.start(self.encode(source), target_lengths, steps)
 
     def features(self, outputs: Tensor, embedded: Tensor) -> Tensor:
         """What the softmax reads, from the decoder's outputs and the words before them."""
@@ -116,12 +111,5 @@ class Model(nn.Module):
         state, memory = self.start(source, (target != PAD).sum(1), target.shape[1])
         previous = F.pad(target[:, :-1], (1, 0), value=BOS).T
         embedded = self.embed(self.target_embeddings, previous)
-        outputs, attention = [], []
-        for word in self.decoder.input(embedded).unbind():
-            state, weights = self.decoder.step(word, state, memory)
-            outputs.append(state.output)
-            if weights is not None:
-                attention.append(weights)
-        return Unrolled(
-            torch.stack(outputs), embedded, torch.stack(attention) if attention else None
-        )
+        outputs, attention = self.decoder(embedded, state, memory)
+        return Unrolled(outputs, embedded, attention)

@@ -4,19 +4,12 @@ Nothing is packed, because packing needs lengths on the host. Instead each sente
 within its own length, so that its padding always comes last and cannot reach a real state.
 """
 
-from typing import NamedTuple
-
 import torch
 from torch import Tensor, nn
 
 from nmt.model.cells import CELLS, CellState
+from nmt.model.encoder import Encoded, Encoder
 from nmt.settings.model import ModelSettings
-
-
-class Encoded(NamedTuple):
-    states: Tensor  # [B, S, W], in the words' original order
-    summary: Tensor  # [B, W]
-    finals: tuple[CellState, ...] = ()  # of each layer, where the decoder starts from them
 
 
 def take(sequence: Tensor, positions: Tensor) -> Tensor:
@@ -41,17 +34,15 @@ class Scan(nn.Module):
 
     def forward(self, inputs: Tensor) -> tuple[Tensor, ...]:  # each [S, B, H]
         input_gates = self.input(inputs)
-        state, states = (
-            self.cell.start(input_gates.new_zeros(input_gates.shape[1], self.cell.size)),
-            [],
-        )
+        zeros = input_gates.new_zeros(inputs.shape[1], self.cell.size)
+        state, states = self.cell.start(zeros), []
         for position in input_gates.unbind():
             state = self.cell(position, state)
             states.append(state[: self.kept_parts])
         return tuple(torch.stack(part) for part in zip(*states, strict=True))
 
 
-class RecurrentEncoder(nn.Module):
+class RecurrentEncoder(Encoder):
     def __init__(self, settings: ModelSettings) -> None:
         super().__init__()
         self.settings = settings
@@ -81,7 +72,7 @@ class RecurrentEncoder(nn.Module):
             states = take(states, order[: mask.shape[1]] + (readings - 1) * lengths)
         states = states.transpose(0, 1).contiguous()
         summary = self._summarize(states, mask, finals[-1][0])
-        return Encoded(states, summary, finals if self.settings.start == "encoder" else ())
+        return Encoded(states, summary, mask, finals if self.settings.start == "encoder" else ())
 
     def _read(self, inputs: Tensor, lengths: Tensor) -> tuple[Tensor, tuple[CellState, ...]]:
         flip = mirrored(torch.arange(len(inputs), device=inputs.device)[:, None], lengths)

@@ -1,1 +1,1 @@
-"""Beam search and forced scoring over one model or an ensemble."""
+"""Beam search and its results, for any back end. Needs no torch."""

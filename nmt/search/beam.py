@@ -1,66 +1,29 @@
 """Batched beam search. A sentence's result never depends on the others in its batch."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
-import torch
 
 from nmt.errors import UserError
-from nmt.search.ensemble import Ensemble, select_rows
-from nmt.search.history import Choices, History, Hypothesis
+from nmt.search.backend import Backend, SearchBatch, padded
+from nmt.search.history import Hypothesis
 from nmt.search.shortlist import Shortlist
-from nmt.search.step import Problem, begin, take_step
 from nmt.settings.search import SearchSettings
-
-Loop = Callable[[Ensemble, SearchSettings, Problem, int, Shortlist | None], History]
 
 _LENGTH_MARGIN = 10
 _LENGTHS_TRIED = 7  # for models that must be told the length
 
 
-def plain_loop(
-    ensemble: Ensemble,
-    settings: SearchSettings,
-    problem: Problem,
-    steps: int,
-    shortlist: Shortlist | None,
-) -> History:
-    """Take steps until all sentences are done, dropping each from the batch when it is."""
-    beams, states, memories = begin(ensemble, problem, steps)
-    if shortlist:
-        rare, bias = shortlist.words[shortlist.common :], shortlist.bias
-        softmaxes = [member.softmax(shortlist.common, rare) for member in ensemble.members]
-    else:
-        softmaxes, bias = ensemble.softmaxes(), None
-    history = History(len(problem.source))
-    while True:
-        step = take_step(ensemble, settings, beams, states, memories, softmaxes, bias)
-        beams, parents = step.beams, step.parents
-        if shortlist:
-            beams = beams._replace(words=shortlist.words.take(beams.words))
-        history.add(Choices(beams.words, beams.scores, parents, step.attention))
-        going = beams.live.any((1, 2)).tolist()
-        if not any(going):
-            return history
-        if not all(going):
-            history.keep(going)
-            kept = torch.tensor([i for i, on in enumerate(going) if on], device=ensemble.device)
-            beams, memories, bias, parents = select_rows((beams, memories, bias, parents), kept)
-        states = select_rows(step.states, parents.view(-1))
-
-
-@torch.inference_mode()
 def beam_search(
-    ensemble: Ensemble,
+    backend: Backend,
     sources: Sequence[Sequence[int]],
     settings: SearchSettings,
     shortlist: Shortlist | None = None,
-    loop: Loop = plain_loop,
 ) -> list[list[Hypothesis]]:
     """Every source's `n_best` hypotheses, best first. None is empty."""
-    expected = [len(source) * ensemble.length_ratio for source in sources]
-    if ensemble.needs_length:
+    expected = [len(source) * backend.length_ratio for source in sources]
+    if backend.needs_length:
         starts = [max(2, round(words) + 1 - _LENGTHS_TRIED // 2) for words in expected]
         tries = [(i, m, m) for i, at in enumerate(starts) for m in range(at, at + _LENGTHS_TRIED)]
     else:
@@ -69,14 +32,13 @@ def beam_search(
         )
         tries = [(i, 2, limit + 1) for i, limit in enumerate(limits)]
     owners, shortest, longest = zip(*tries, strict=True)
-    if shortlist and ensemble.needs_length:
+    if shortlist and backend.needs_length:
         shortlist = shortlist._replace(bias=shortlist.bias[list(owners)])
-    source = ensemble.padded([sources[i] for i in owners])
-    problem = Problem(source, *torch.tensor([shortest, longest], device=ensemble.device))
-    history = loop(ensemble, settings, problem, max(longest), shortlist)
+    batch = SearchBatch(padded([sources[i] for i in owners]), np.array(shortest), np.array(longest))
+    history = backend.search(batch, settings, shortlist)
     beams = history.hypotheses(settings.beam if settings.coverage_penalty else settings.n_best)
     found: list[list[Hypothesis]] = [[] for _ in sources]
-    for i, beam in zip(owners, beams, strict=False):  # a loop may add rows of its own
+    for i, beam in zip(owners, beams, strict=False):  # a back end may add rows of its own
         found[i] += (_ranked(hypothesis, len(sources[i]), settings) for hypothesis in beam)
     if not all(found):
         raise UserError(

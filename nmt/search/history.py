@@ -6,9 +6,7 @@ from itertools import islice, pairwise
 from typing import NamedTuple
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
-from torch import Tensor
 
 from nmt.text.vocabulary import EOS
 
@@ -23,14 +21,14 @@ class Hypothesis(NamedTuple):
 class Choices(NamedTuple):
     """One step's."""
 
-    words: Tensor  # [B, K, 1]
-    scores: Tensor  # [B, K, 1]
-    parents: Tensor  # [B, K, 1], rows among the N hypotheses that were extended
-    attention: Tensor | None  # [N, S]
+    words: NDArray[np.int64]  # [B, K, 1]
+    scores: NDArray[np.float32]  # [B, K, 1]
+    parents: NDArray[np.int64]  # [B, K, 1], rows among the N hypotheses that were extended
+    attention: NDArray[np.float32] | None = None  # [N, S]
 
 
 class History:
-    """Choices are numbered in the order made. They stay on their device until the search ends."""
+    """Choices are numbered in the order made."""
 
     def __init__(self, sentences: int, width: int = 1) -> None:
         self._steps: list[Choices] = []
@@ -43,7 +41,7 @@ class History:
     def add(self, choices: Choices) -> None:
         self._steps.append(choices)
         self._extended.append(self._latest)
-        start, self._size = self._size, self._size + choices.words.numel()
+        start, self._size = self._size, self._size + choices.words.size
         self._latest = np.arange(start, self._size).reshape(len(self._sentences), -1)
 
     def keep(self, going: Sequence[bool]) -> None:
@@ -56,9 +54,9 @@ class History:
         """Follow the first `count` of every final beam back to the first step, all at once."""
         self.keep([False] * len(self._sentences))
         *fields, weights = zip(*self._steps, strict=True)
-        words, scores, rows = (torch.cat([x.view(-1) for x in f]).cpu().numpy() for f in fields)
+        words, scores, rows = (np.concatenate(field, axis=None) for field in fields)
         first_rows = np.cumsum([0, *(extended.size for extended in self._extended[:-1])])
-        rows += first_rows.repeat([step.words.numel() for step in self._steps])
+        rows += first_rows.repeat([step.words.size for step in self._steps])
         # Before the first step comes choice -1: an end symbol that follows itself.
         previous = np.append(np.concatenate(self._extended, axis=None)[rows], -1)
         words = np.append(words, EOS)
@@ -73,7 +71,7 @@ class History:
         chosen = paths[real]
         written, attention = words[chosen].tolist(), None
         if weights[0] is not None:
-            attention = torch.cat(weights).cpu().float().numpy()[rows[chosen]]
+            attention = np.concatenate(weights)[rows[chosen]]
         spans = pairwise([0, *real.sum(1).cumsum().tolist()])
         found = (
             Hypothesis(written[a:b], total, None if attention is None else attention[a:b])

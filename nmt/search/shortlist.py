@@ -5,8 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-import torch
-from torch import Tensor
+from numpy.typing import NDArray
 
 from nmt.rare.dictionary import Dictionary
 from nmt.text.vocabulary import PAD, Vocabulary
@@ -18,8 +17,8 @@ class Shortlist(NamedTuple):
     """The words that a batch may use, and each sentence's own among them."""
 
     common: int  # the first ids are in every list, so the special symbols keep their places
-    words: Tensor  # [V'], those and the rest
-    bias: Tensor  # [B, 1, V'], minus infinity outside the sentence's own list
+    words: NDArray[np.int64]  # [V'], those and the rest
+    bias: NDArray[np.float32]  # [B, 1, V'], minus infinity outside the sentence's own list
 
 
 class CandidateLists:
@@ -36,7 +35,7 @@ class CandidateLists:
 
         self._rare_candidates = rare_candidates
 
-    def for_batch(self, sources: Sequence[Sequence[str]], device: torch.device) -> Shortlist:
+    def for_batch(self, sources: Sequence[Sequence[str]]) -> Shortlist:
         common, columns = self._common, dict[int, int]()
         owns = [
             [columns.setdefault(i, len(columns)) for w in source for i in self._rare_candidates(w)]
@@ -48,4 +47,4 @@ class CandidateLists:
         bias[:, 0, common:] = -np.inf
         for row, own in zip(bias[:, 0, common:], owns, strict=True):
             row[own] = 0
-        return Shortlist(common, *(torch.from_numpy(x).to(device) for x in (words, bias)))
+        return Shortlist(common, words, bias)

@@ -11,6 +11,7 @@ from nmt.settings.presets import PRESETS, PresetName
 CellName = Literal["lstm", "peephole", "gru", "cudnn-gru", "vanilla"]
 EncoderName = Literal["bidirectional", "unidirectional", "grconv", "conv-sentence", "conv-ngram"]
 AttentionName = Literal["general", "dot", "concat", "location", "additive", "position", "none"]
+DecoderName = Literal["plain", "bahdanau", "luong", "rctm"]
 
 
 class ModelSettings(Section):
@@ -85,13 +86,11 @@ class ModelSettings(Section):
         return self.hidden_size // self.directions if self.halve_directions else self.hidden_size
 
     @property
-    def attends_after_cell(self) -> bool:
+    def decoder(self) -> DecoderName:
         """Luong's scores query the current state; the others attend before the cell runs."""
-        return self.attention in ("general", "dot", "concat", "location")
-
-    @property
-    def feeds_input(self) -> bool:
-        return self.attends_after_cell and self.input_feeding is not False
+        if self.attention == "none":
+            return "rctm" if self.encoder == "conv-ngram" else "plain"
+        return "bahdanau" if self.attention in ("additive", "position") else "luong"
 
     def _conflicts(self) -> Iterator[str]:
         encoder, attention = f"model.encoder={self.encoder}", f"model.attention={self.attention}"
@@ -111,14 +110,14 @@ class ModelSettings(Section):
             )
         if self.summary == "backward" and self.encoder != "bidirectional":
             yield f"model.summary=backward needs a backward direction, and {encoder} has none."
-        if not self.attends_after_cell:
+        if self.decoder != "luong":
             needs = f"general, dot, concat or location attention, not {attention}"
             if self.input_feeding:
                 yield f"model.input_feeding passes on the attentional state of {needs}."
             if self.window != "global":
                 yield f"model.window={self.window} narrows {needs}."
         blind = self.attention == "none" and self.start == "zero" and not self.feed_summary
-        if blind and self.encoder != "conv-ngram":
+        if blind and self.decoder != "rctm":
             yield (
                 "With model.attention=none and model.start=zero the decoder never sees the "
                 "source. Change one, or set model.feed_summary=true."

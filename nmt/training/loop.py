@@ -13,9 +13,9 @@ import torch
 from torch import Tensor
 
 from nmt.errors import UserError
-from nmt.model.capture import Captured, CudaRecorder
 from nmt.model.network import Model, Weights
 from nmt.settings.training import TrainSettings
+from nmt.speed.graphs import Captured, CudaRecorder
 from nmt.text.vocabulary import PAD
 from nmt.training.buckets import BucketedCorpus, Integers
 from nmt.training.checkpoints import Checkpoints
@@ -137,7 +137,7 @@ class Trainer:
         return lambda batch: self.update(Batch(*(part.to(self.device) for part in batch)))
 
     def _batches(self) -> Iterator[Batch]:
-        shares = self.settings.accumulate * self.group.size
+        micro_batches = self.settings.accumulate * self.group.size
         first_epoch, done = divmod(self.progress.step, self.epoch_steps)
         for epoch in range(first_epoch, self.settings.epochs):
             plan = self.corpus.batches(
@@ -149,7 +149,7 @@ class Trainer:
                 rows = (
                     self.pairs_per_update
                     if self.fixed_shapes
-                    else len(pairs) + -len(pairs) % shares
+                    else len(pairs) + -len(pairs) % micro_batches
                 )
                 arrays = self.corpus.padded(pairs, rows, to_bucket=self.fixed_shapes)
                 parts = map(torch.from_numpy, (*arrays, words))

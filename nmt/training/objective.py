@@ -1,18 +1,17 @@
 """The training loss of one batch."""
 
-from functools import partial
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
-from nmt.model.kernels import fast_operations, replaced
 from nmt.model.network import Model
 from nmt.settings.training import TrainSettings
+from nmt.speed.convert import for_training
+from nmt.speed.deferred import DeferredLinear
+from nmt.speed.softmax import softmax_loss
 from nmt.text.vocabulary import PAD
 from nmt.training.buckets import UNLINKED
-from nmt.training.deferred import DeferredLinear
-from nmt.training.softmax import softmax_loss
 
 
 class Batch(NamedTuple):
@@ -29,7 +28,8 @@ class Objective(nn.Module):
         self, model: Model, settings: TrainSettings, dtype: torch.dtype, *, fixed_shapes: bool
     ) -> None:
         super().__init__()
-        self.model, self.settings = model, settings
+        self.model, self.settings = for_training(model, dtype), settings
+        self._deferred = [m for m in self.model.modules() if isinstance(m, DeferredLinear)]
         self.dtype, self.fixed_shapes = dtype, fixed_shapes
 
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
@@ -43,24 +43,29 @@ class Objective(nn.Module):
     def _losses(self, batch: Batch) -> tuple[Tensor, Tensor]:
         settings = self.settings
         model, labels = self.model, batch.target.T.flatten()
-        with replaced(
-            fast_operations(model, self.dtype, partial(DeferredLinear, dtype=self.dtype))
-        ):
-            outputs, embedded, attention = model(batch.source, batch.target)
-            outputs, embedded = outputs.flatten(0, 1), embedded.flatten(0, 1)
-            if not self.fixed_shapes:
-                real = (labels != PAD).nonzero()[:, 0]
-                outputs, embedded, labels = (
-                    x.index_select(0, real) for x in (outputs, embedded, labels)
-                )
-            features = model.features(outputs, embedded).to(self.dtype)
-        weight, shares = model.softmax_weight, (labels != PAD).float()
+        outputs, embedded, attention = model(batch.source, batch.target)
+        outputs, embedded = outputs.flatten(0, 1), embedded.flatten(0, 1)
+        if not self.fixed_shapes:
+            real = (labels != PAD).nonzero()[:, 0]
+            outputs, embedded, labels = (
+                x.index_select(0, real) for x in (outputs, embedded, labels)
+            )
+        features = model.features(outputs, embedded).to(self.dtype)
+        for layer in self._deferred:
+            layer.finish()
+        weight, token_weights = model.softmax_weight, (labels != PAD).float()
         bias: Tensor = model.softmax_bias
         if len(words := batch.partition):
             weight, bias = weight.index_select(0, words), bias.index_select(0, words)
             labels = torch.searchsorted(words, labels)
         loss = softmax_loss(
-            features, weight, bias, labels, shares, settings.label_smoothing, settings.consistency
+            features,
+            weight,
+            bias,
+            labels,
+            token_weights,
+            settings.label_smoothing,
+            settings.consistency,
         )
         if attention is None or not settings.alignment_weight:
             return loss, loss.detach()

@@ -9,9 +9,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
-from nmt.model.kernels import has_bfloat16
 from nmt.model.network import Model
 from nmt.settings.training import TrainSettings
+from nmt.speed.hardware import has_bfloat16
 from nmt.text.vocabulary import PAD
 from nmt.training.distributed import ProcessGroup
 from nmt.training.objective import Batch, Objective
@@ -45,11 +45,13 @@ class Update:
         self.optimizer.zero_grad(set_to_none=True)
         real = batch.target != PAD
         count = (real if self.settings.normalize_by == "token" else real[:, 0]).sum()
-        shares = self.group.size * self.settings.accumulate
-        mine = range(self.group.rank, shares, self.group.size)
-        for share in mine:
-            rows = (part[share::shares] for part in (batch.source, batch.target, batch.linked))
-            last = share == mine[-1] or not isinstance(self.objective, DistributedDataParallel)
+        micro_batches = self.group.size * self.settings.accumulate
+        mine = range(self.group.rank, micro_batches, self.group.size)
+        for index in mine:
+            rows = (
+                part[index::micro_batches] for part in (batch.source, batch.target, batch.linked)
+            )
+            last = index == mine[-1] or not isinstance(self.objective, DistributedDataParallel)
             with nullcontext() if last else self.objective.no_sync():  # type: ignore[operator]
                 loss, nll = self.objective(Batch(*rows, batch.partition))  # type: ignore[call-arg]
                 (loss * self.group.size / count).backward()  # processes' gradients are averaged

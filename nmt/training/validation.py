@@ -6,6 +6,7 @@ import torch
 
 from nmt.evaluation.scores import corpus_bleu
 from nmt.frontend import MAX_TOKENS, Frontend, Segment
+from nmt.inference.backend import TorchBackend
 from nmt.model.config import ModelConfig
 from nmt.model.network import Model, Weights
 from nmt.results import perplexity
@@ -39,7 +40,9 @@ class DevSet:
 
     def __call__(self, weights: Weights) -> DevScores:
         model = Model.with_weights(self._config, weights).to(self._device)
-        translator = Translator([model], self._frontend, settings=self._greedy)
+        markers = len(self._frontend.target_vocabulary.markers)
+        backend = TorchBackend([model], markers, capture=self._greedy.capture)
+        translator = Translator(backend, self._frontend, settings=self._greedy)
         found = translator.decode_segments([[Segment(tokens, {})] for tokens in self._sources])
         texts = [best.text for best, *_ in found]
         references = [self._frontend.join([tokens]) for tokens in self._targets]

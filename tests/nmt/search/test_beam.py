@@ -7,31 +7,30 @@ import torch
 from toys import WORDS, sentences, toy_model
 
 from nmt.errors import UserError
+from nmt.inference.backend import TorchBackend
+from nmt.inference.step import top
 from nmt.search import beam
 from nmt.search.beam import beam_search
-from nmt.search.ensemble import Ensemble
-from nmt.search.scoring import force
 from nmt.search.shortlist import Shortlist
-from nmt.search.step import top
 from nmt.settings.search import SearchSettings
 from nmt.text.vocabulary import BOS, EOS, PAD, UNK
 
 SOURCES = sentences(6)
 
 
-def log_probabilities(ensemble, source, targets):
-    return [sum(f.log_probabilities) for f in force(ensemble, [(source, t) for t in targets])]
+def log_probabilities(backend, source, targets):
+    return [sum(f.log_probabilities) for f in backend.force([(source, t) for t in targets])]
 
 
 @pytest.mark.parametrize("penalty", [0.0, 1.0])
 def test_a_wide_beam_equals_exhaustive_search(penalty, monkeypatch):
     monkeypatch.setattr(beam, "_LENGTH_MARGIN", 0)
-    ensemble, source = Ensemble([toy_model(words=6)]), [4, 5]
+    backend, source = TorchBackend([toy_model(words=6)]), [4, 5]
     everything = [list(t) for n in range(1, 5) for t in product([UNK, 4, 5], repeat=n)]
-    scores = log_probabilities(ensemble, source, everything)
+    scores = log_probabilities(backend, source, everything)
     ranks = [score / (len(t) + 1) ** penalty for score, t in zip(scores, everything, strict=True)]
     settings = SearchSettings(beam=200, n_best=200, length_penalty=penalty)
-    (found,) = beam_search(ensemble, [source], settings)
+    (found,) = beam_search(backend, [source], settings)
     assert sorted(h.words for h in found) == sorted(everything)
     assert [h.score for h in found] == pytest.approx(sorted(ranks, reverse=True), abs=1e-5)
     assert found[0].words == everything[np.argmax(ranks)]
@@ -40,15 +39,15 @@ def test_a_wide_beam_equals_exhaustive_search(penalty, monkeypatch):
 def test_a_beam_of_one_is_greedy():
     model = toy_model(seed=3)
     model.softmax_bias.data[EOS] = 0.5
-    ensemble = Ensemble([model])
+    backend = TorchBackend([model])
     for source, (found,) in zip(
-        SOURCES, beam_search(ensemble, SOURCES, SearchSettings(beam=1)), strict=True
+        SOURCES, beam_search(backend, SOURCES, SearchSettings(beam=1)), strict=True
     ):
         words = []
         while len(words) < 2 * len(source) + 10:
             options = [w for w in range(WORDS) if w not in (PAD, BOS, EOS)]
-            *going_on, ending = force(
-                ensemble, [(source, [*words, w]) for w in options] + [(source, words)]
+            *going_on, ending = backend.force(
+                [(source, [*words, w]) for w in options] + [(source, words)]
             )
             gains = [forced.log_probabilities[len(words)] for forced in going_on]
             if words and ending.log_probabilities[-1] > max(gains):
@@ -61,7 +60,7 @@ def test_a_beam_of_one_is_greedy():
 def test_a_translation_is_never_endless_nor_empty(eagerness, length):
     model = toy_model()
     model.softmax_bias.data[EOS] = eagerness
-    found = beam_search(Ensemble([model]), SOURCES, SearchSettings(length_penalty=0))
+    found = beam_search(TorchBackend([model]), SOURCES, SearchSettings(length_penalty=0))
     assert [len(best.words) for best, *_ in found] == [length(len(s)) for s in SOURCES]
     assert all(math.isfinite(best.score) for best, *_ in found)
 
@@ -70,14 +69,14 @@ def test_a_diverged_model_is_reported():
     model = toy_model()
     model.softmax_bias.data[5] = math.inf
     with pytest.raises(UserError, match="not numbers"):
-        beam_search(Ensemble([model]), SOURCES, SearchSettings())
+        beam_search(TorchBackend([model]), SOURCES, SearchSettings())
 
 
 def test_the_coverage_penalty_follows_its_equation():
     settings = SearchSettings(
         coverage_penalty=0.4, length_penalty=0, max_length_ratio=0.1, n_best=5
     )
-    for found in beam_search(Ensemble([toy_model()]), SOURCES, settings):
+    for found in beam_search(TorchBackend([toy_model()]), SOURCES, settings):
         penalties = [sum(math.log(min(1, a)) for a in h.attention.sum(0)) for h in found]
         expected = [h.log_probability + 0.4 * p for h, p in zip(found, penalties, strict=True)]
         assert [h.score for h in found] == pytest.approx(expected, abs=1e-4)
@@ -87,8 +86,8 @@ def test_the_coverage_penalty_follows_its_equation():
 def test_an_ensemble_of_different_architectures_averages_probabilities():
     models = [toy_model(preset=preset) for preset in ("bahdanau", "sutskever", "luong-local-p")]
     source = SOURCES[0]
-    ((best, *_),) = beam_search(Ensemble(models), [source], SearchSettings())
-    alone = [force(Ensemble([model]), [(source, best.words)])[0] for model in models]
+    ((best, *_),) = beam_search(TorchBackend(models), [source], SearchSettings())
+    alone = [TorchBackend([model]).force([(source, best.words)])[0] for model in models]
     mean = np.exp([forced.log_probabilities for forced in alone]).mean(0)
     assert best.log_probability == pytest.approx(np.log(mean).sum(), abs=1e-3)
     attention = (alone[0].attention + alone[2].attention)[:-1] / 2
@@ -96,20 +95,20 @@ def test_an_ensemble_of_different_architectures_averages_probabilities():
 
 
 def test_a_model_that_needs_the_length_joins_an_ensemble():
-    ensemble, source = Ensemble([toy_model(preset="rctm2"), toy_model()]), SOURCES[0]
-    (found,) = beam_search(ensemble, [source], SearchSettings(n_best=5))
-    forced = log_probabilities(ensemble, source, [h.words for h in found])
+    backend, source = TorchBackend([toy_model(preset="rctm2"), toy_model()]), SOURCES[0]
+    (found,) = beam_search(backend, [source], SearchSettings(n_best=5))
+    forced = log_probabilities(backend, source, [h.words for h in found])
     assert [h.log_probability for h in found] == pytest.approx(forced, abs=1e-3)
 
 
 def test_each_sentence_keeps_to_its_own_shortlist():
-    ensemble, own = Ensemble([toy_model()]), ([6, 9], [9, 11])
+    backend, own = TorchBackend([toy_model()]), ([6, 9], [9, 11])
 
     def search(sources, lists):
         words = [0, 1, 2, 3, *sorted({word for allowed in lists for word in allowed})]
         bias = [[[0 if w < 4 or w in allowed else -math.inf for w in words]] for allowed in lists]
-        shortlist = Shortlist(4, torch.tensor(words), torch.tensor(bias).float())
-        return [best for best, *_ in beam_search(ensemble, sources, SearchSettings(), shortlist)]
+        shortlist = Shortlist(4, np.array(words), np.array(bias, np.float32))
+        return [best for best, *_ in beam_search(backend, sources, SearchSettings(), shortlist)]
 
     for source, allowed, found in zip(SOURCES, own, search(SOURCES[:2], own), strict=False):
         assert set(found.words) <= {UNK, *allowed}
@@ -118,20 +117,20 @@ def test_each_sentence_keeps_to_its_own_shortlist():
 
 def test_the_likeliest_marker_gets_the_probability_of_them_all():
     source, markers = SOURCES[0], [4, 5, 6]
-    each = force(Ensemble([toy_model()]), [(source, [7, marker, 8]) for marker in markers])
+    each = TorchBackend([toy_model()]).force([(source, [7, marker, 8]) for marker in markers])
     chances = np.exp([forced.log_probabilities[1] for forced in each])
     expected = each[chances.argmax()].log_probabilities
     expected[1] = math.log(chances.sum())
-    (pooled,) = force(Ensemble([toy_model()], markers=3), [(source, [7, None, 8])])
+    (pooled,) = TorchBackend([toy_model()], markers=3).force([(source, [7, None, 8])])
     assert pooled.log_probabilities == pytest.approx(expected, abs=1e-5)
 
 
 def test_search_pools_markers_as_scoring_does():
-    ensemble, source = Ensemble([toy_model()], markers=4), SOURCES[0]
-    (found,) = beam_search(ensemble, [source], SearchSettings(n_best=5))
+    backend, source = TorchBackend([toy_model()], markers=4), SOURCES[0]
+    (found,) = beam_search(backend, [source], SearchSettings(n_best=5))
     undecided = [[None if 4 <= word < 8 else word for word in h.words] for h in found]
     assert all(None in words for words in undecided)
-    forced = log_probabilities(ensemble, source, undecided)
+    forced = log_probabilities(backend, source, undecided)
     assert [h.log_probability for h in found] == pytest.approx(forced, abs=1e-3)
 
 
@@ -145,15 +144,17 @@ def test_the_quick_top_equals_topk(columns):
 def test_a_fast_search_stops_sooner_and_loses_nothing_when_length_does_not_pay():
     model = toy_model(seed=3)
     model.softmax_bias.data[EOS] = 0.3
-    ensemble, steps = Ensemble([model]), []
+    backend, steps = TorchBackend([model]), []
+    search = backend.search
 
     def counting(*arguments):
-        history = beam.plain_loop(*arguments)
+        history = search(*arguments)
         steps.append(len(history._steps))
         return history
 
+    backend.search = counting
     exact, fast = (
-        beam_search(ensemble, SOURCES, SearchSettings(length_penalty=0, fast=fast), None, counting)
+        beam_search(backend, SOURCES, SearchSettings(length_penalty=0, fast=fast))
         for fast in (False, True)
     )
     assert [h.words for (h,) in fast] == [h.words for (h,) in exact]

@@ -5,9 +5,9 @@ import torch
 from recording import Recording, needs_gpu
 from toys import ARCHITECTURES, batch_of, sentences, toy_corpus, toy_model
 
-from nmt.model import kernels
-from nmt.model.capture import Captured, CudaRecorder
 from nmt.settings.training import TrainSettings
+from nmt.speed import hardware
+from nmt.speed.graphs import Captured, CudaRecorder
 from nmt.training.distributed import ProcessGroup
 from nmt.training.update import Update
 
@@ -34,7 +34,7 @@ def corpus(tmp_path):
 
 @pytest.mark.parametrize("name", ARCHITECTURES)
 def test_replayed_updates_follow_the_plain_ones(name, corpus, monkeypatch):
-    monkeypatch.setattr(kernels, "_ONEDNN", False)  # leave out what only a CPU runs
+    monkeypatch.setattr(hardware, "_ONEDNN", False)  # leave out what only a CPU runs
     plain, replayed = (losses(corpus, ARCHITECTURES[name], "cpu", r) for r in (None, Recording))
     assert replayed == pytest.approx(plain, rel=1e-5)
 

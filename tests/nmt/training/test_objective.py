@@ -6,8 +6,8 @@ import torch.nn.functional as F
 from toys import ARCHITECTURES, batch_of, sentences, toy_corpus, toy_model
 
 from nmt.settings.training import TrainSettings
+from nmt.speed import softmax
 from nmt.text.vocabulary import PAD
-from nmt.training import softmax
 from nmt.training.objective import Objective, alignment_loss
 
 SETTINGS = TrainSettings(label_smoothing=0.1, alignment_weight=0.3)

@@ -6,9 +6,8 @@ import torch
 import torch.nn.functional as F
 from toys import ARCHITECTURES, sentences, toy_model
 
-from nmt.search import scoring
-from nmt.search.ensemble import Ensemble
-from nmt.search.scoring import force
+from nmt.inference import scoring
+from nmt.inference.backend import TorchBackend
 from nmt.text.vocabulary import EOS
 
 PAIRS = list(zip(sentences(6), sentences(6, seed=1), strict=True))
@@ -23,22 +22,26 @@ def plain_scores(model, source, target):
     return logits.log_softmax(1).gather(1, target.T)[:, 0].numpy()
 
 
-@pytest.mark.parametrize(("rough", "tolerance"), [(False, 1e-4), (True, 0.08)])
+@pytest.mark.parametrize(("low_precision", "tolerance"), [(False, 1e-4), (True, 0.08)])
 @pytest.mark.parametrize("name", ARCHITECTURES)
-def test_scores_are_those_of_the_plain_model(name, rough, tolerance):
+def test_scores_are_those_of_the_plain_model(name, low_precision, tolerance):
     model = toy_model(**ARCHITECTURES[name])
     expected = [plain_scores(model, *pair) for pair in PAIRS]
-    for forced, plain in zip(force(Ensemble([model], rough=rough), PAIRS), expected, strict=True):
-        tokens = slice(-1 if model.needs_length else None)  # the end also pays for the length
+    for forced, plain in zip(
+        TorchBackend([model], low_precision=low_precision).force(PAIRS), expected, strict=True
+    ):
+        tokens = slice(
+            -1 if model.decoder.needs_length else None
+        )  # the end also pays for the length
         np.testing.assert_allclose(forced.log_probabilities[tokens], plain[tokens], atol=tolerance)
 
 
 @pytest.mark.parametrize("members", [1, 2])
 def test_blocks_and_neighbours_do_not_change_the_scores_of_open_markers(members, monkeypatch):
     monkeypatch.setitem(scoring._LOGITS_AT_ONCE, "cpu", 0)
-    ensemble = Ensemble([toy_model(seed) for seed in range(members)], markers=3)
+    backend = TorchBackend([toy_model(seed) for seed in range(members)], markers=3)
     pairs = [(source, [None if word < 7 else word for word in t]) for source, t in PAIRS] * 4
-    for pair, together in zip(pairs, force(ensemble, pairs), strict=True):
-        (alone,) = force(ensemble, [pair])
+    for pair, together in zip(pairs, backend.force(pairs), strict=True):
+        (alone,) = backend.force([pair])
         assert np.isfinite(alone.log_probabilities).all()
         assert together.log_probabilities == pytest.approx(alone.log_probabilities, abs=1e-5)

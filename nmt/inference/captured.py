@@ -12,14 +12,15 @@ from typing import Any
 import torch
 import torch.nn.functional as F
 from torch import Tensor
-from torch.utils._pytree import tree_leaves
 
-from nmt.model.capture import Recorder, Replayed
-from nmt.search.ensemble import Ensemble, map_tensors, select_rows
+from nmt.inference.ensemble import Ensemble
+from nmt.inference.nested import leaves, map_tensors, select_rows, to_numpy
+from nmt.inference.step import Beams, begin, take_step
+from nmt.search.backend import SearchBatch
 from nmt.search.history import Choices, History
 from nmt.search.shortlist import Shortlist
-from nmt.search.step import Beams, Problem, begin, take_step
 from nmt.settings.search import SearchSettings
+from nmt.speed.graphs import Recorder, Replayed
 from nmt.text.vocabulary import PAD
 
 _NARROWEST = 16
@@ -37,33 +38,37 @@ class CapturedLoop:
         self,
         ensemble: Ensemble,
         settings: SearchSettings,
-        problem: Problem,
+        batch: SearchBatch[Tensor],
         steps: int,
         shortlist: Shortlist | None,
     ) -> History:
-        sentences, width = problem.source.shape
+        sentences, width = batch.source.shape
         # Extra rows repeat the last sentence, so they end when it does.
         rows = torch.arange(_rounded(sentences), device=ensemble.device).clamp_(max=sentences - 1)
-        source = F.pad(problem.source, (0, max(_rounded(width), _NARROWEST) - width), value=PAD)
-        problem, bias = select_rows(problem._replace(source=source), rows), None
+        source = F.pad(batch.source, (0, max(_rounded(width), _NARROWEST) - width), value=PAD)
+        batch, bias = select_rows(batch._replace(source=source), rows), None
         if shortlist:
-            bias = _over_all_words(shortlist, ensemble.vocabulary_size).index_select(0, rows)
+            bias = _over_all_words(shortlist, ensemble).index_select(0, rows)
         planned = _rounded(steps) if ensemble.needs_length else 0  # only there does it set a shape
-        key = (*problem.source.shape, planned, bias is None, settings)
+        key = (*batch.source.shape, planned, bias is None, settings)
         with self._lock:  # threads would share the buffers
             if key not in self._graphs:
                 new = _FixedSearch(ensemble, settings, planned)
                 start, step = (Replayed(work, self._record) for work in (new.start, new.step))
                 self._graphs[key] = new, start, step
             search, start, step = self._graphs[key]
-            search.store("inputs", (problem, bias))
+            search.store("inputs", (batch, bias))
             start()
-            history = History(len(rows), settings.beam)
+            chosen = []
             for taken in range(1, steps + 1):
                 step()
-                history.add(map_tensors(torch.clone, search.choices))
+                chosen.append(map_tensors(torch.clone, search.choices))
                 if taken % _STEPS_BETWEEN_CHECKS == 0 and not search.going():
                     break
+        history = History(len(rows), settings.beam)
+        fields = [to_numpy(torch.stack(f)) for f in zip(*map(leaves, chosen), strict=True)]
+        for choices in zip(*fields, strict=True):
+            history.add(Choices(*choices))
         return history
 
 
@@ -80,14 +85,14 @@ class _FixedSearch:
         if name not in self._buffers:
             clone = partial(torch.clone, memory_format=torch.contiguous_format)
             self._buffers[name] = map_tensors(clone, nested)
-        for buffer, value in zip(*map(tree_leaves, (self._buffers[name], nested)), strict=True):
+        for buffer, value in zip(*map(leaves, (self._buffers[name], nested)), strict=True):
             if buffer is not value:
                 buffer.copy_(value)
 
     def start(self) -> None:
         """Fill each beam with its empty hypothesis, then copies that nothing can continue."""
-        problem, _ = self._buffers["inputs"]
-        beams, states, memories = begin(self._ensemble, problem, self._steps)
+        batch, _ = self._buffers["inputs"]
+        beams, states, memories = begin(self._ensemble, batch, self._steps)
         beam = self._settings.beam
         wide = (part.expand(-1, beam, -1) for part in beams[2:])
         beams = Beams(beams.shortest, beams.longest, *wide)
@@ -109,9 +114,9 @@ class _FixedSearch:
         self.store("origins", (parents, attention))
 
     @property
-    def choices(self) -> Choices:
+    def choices(self) -> tuple[Tensor | None, ...]:
         beams, _ = self._buffers["hypotheses"]
-        return Choices(beams.words, beams.scores, *self._buffers["origins"])
+        return beams.words, beams.scores, *self._buffers["origins"]
 
     def going(self) -> bool:
         beams, _ = self._buffers["hypotheses"]
@@ -122,8 +127,8 @@ def _rounded(size: int) -> int:
     return 1 << (size - 1).bit_length()
 
 
-def _over_all_words(shortlist: Shortlist, words: int) -> Tensor:
+def _over_all_words(shortlist: Shortlist, ensemble: Ensemble) -> Tensor:
     """The bias for the whole softmax, whose shape is the same for every batch."""
-    _, listed, bias = shortlist
-    whole = bias.new_full((len(bias), 1, words), -math.inf)
+    listed, bias = (torch.from_numpy(part).to(ensemble.device) for part in shortlist[1:])
+    whole = bias.new_full((len(bias), 1, ensemble.vocabulary_size), -math.inf)
     return whole.scatter_reduce_(2, listed.expand_as(bias), bias, "amax")

@@ -1,33 +1,35 @@
 """Linear layers whose weight gradient is one large product, not one small product a step."""
 
-from functools import cached_property
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from nmt.model.kernels import Product, large_product, prepared_product
+from nmt.speed.products import Product, large_product, prepared_product
 
 
-class DeferredLinear:
-    """Stands in for a layer during one forward and backward pass, computing in `dtype`."""
+class DeferredLinear(nn.Module):
+    """Computes in `dtype`. Call `finish` after each forward pass."""
 
     def __init__(self, layer: nn.Linear, dtype: torch.dtype) -> None:
-        self.layer, self.dtype = layer, dtype
+        super().__init__()
+        self.weight, self.bias, self.dtype = layer.weight, layer.bias, dtype
+        self._pass: list[Any] = []
 
-    @cached_property
-    def _pass(self) -> tuple["_Tape", Tensor]:
-        tape = _Tape(self.layer, self.dtype)
-        return tape, _WeightGradient.apply(tape, self.layer.weight, self.layer.bias)
-
-    def __call__(self, inputs: Tensor) -> Tensor:
+    def forward(self, inputs: Tensor) -> Tensor:
+        if not self._pass:
+            tape = _Tape(self.weight, self.bias, self.dtype)
+            self._pass += tape, _WeightGradient.apply(tape, self.weight, self.bias)
         return _Use.apply(*self._pass, inputs.to(self.dtype))
+
+    def finish(self) -> None:
+        self._pass.clear()
 
 
 class _Tape:
-    def __init__(self, layer: nn.Linear, dtype: torch.dtype) -> None:
-        weight = layer.weight.detach().to(dtype)
-        self.forward: Product = prepared_product(weight, layer.bias, dtype)
+    def __init__(self, weight: Tensor, bias: Tensor | None, dtype: torch.dtype) -> None:
+        weight = weight.detach().to(dtype)
+        self.forward: Product = prepared_product(weight, bias, dtype)
         self.backward: Product = prepared_product(weight.T, None, dtype)
         self.inputs: list[Tensor] = []
         self.gradients: list[Tensor] = []

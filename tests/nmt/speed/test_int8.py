@@ -6,7 +6,7 @@ import pytest
 import torch
 import torch.nn.functional as F
 
-from nmt.model.int8 import has_int8, int8_product
+from nmt.speed.int8 import has_int8, int8_product
 
 pytestmark = pytest.mark.skipif(not has_int8(torch.device("cpu")), reason="no 8-bit products")
 
@@ -21,9 +21,15 @@ def test_a_product_is_close_and_each_row_ignores_the_others(bounded, scale):
     torch.testing.assert_close(torch.cat([product(row[None]) for row in inputs]), product(inputs))
 
 
+def test_an_input_past_its_bound_is_clipped_and_never_wraps():
+    product = int8_product(torch.eye(4), None, bounded=True)
+    result = product(torch.tensor([[1.1, -1.1, 300, -300]]))
+    assert result[0].tolist() == pytest.approx([1, -1, 1, -1])
+
+
 def test_the_largest_sums_do_not_saturate_without_vnni():
     script = (
-        "from torch import ones; from nmt.model.int8 import int8_product;"
+        "from torch import ones; from nmt.speed.int8 import int8_product;"
         "print(int8_product(ones(64, 64), None, bounded=True)(ones(8, 64)).amin().item())"
     )
     avx2 = os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"}

@@ -12,23 +12,15 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from nmt.model.attention import Memory
-from nmt.model.decoder import DecoderState
-from nmt.model.kernels import Product
-from nmt.search.ensemble import Ensemble
+from nmt.inference.ensemble import Ensemble
+from nmt.model.decoders.base import Memory, State
+from nmt.search.backend import SearchBatch
 from nmt.settings.search import SearchSettings
+from nmt.speed.products import Product
 from nmt.text.vocabulary import BOS, EOS, PAD
 
 _BLOCK = 64
 _FREE_WORDS = 2
-
-
-class Problem(NamedTuple):
-    """A batch to search. Lengths count the end symbol."""
-
-    source: Tensor  # [B, S]
-    shortest: Tensor  # [B]
-    longest: Tensor  # [B]
 
 
 class Beams(NamedTuple):
@@ -46,14 +38,14 @@ class Step(NamedTuple):
     beams: Beams
     parents: Tensor  # [B, K, 1], the row that each continues, among the N that were extended
     attention: Tensor | None  # [N, S]
-    states: tuple[DecoderState, ...]  # of those N too
+    states: tuple[State, ...]  # of those N too
 
 
 def begin(
-    ensemble: Ensemble, problem: Problem, steps: int
-) -> tuple[Beams, tuple[DecoderState, ...], tuple[Memory, ...]]:
+    ensemble: Ensemble, batch: SearchBatch[Tensor], steps: int
+) -> tuple[Beams, tuple[State, ...], tuple[Memory, ...]]:
     """Encode the sources for a search of at most `steps`, and give each one empty hypothesis."""
-    source, shortest, longest = problem
+    source, shortest, longest = batch
     scores = ensemble.length_log_probability(source, longest).view(-1, 1, 1)
     beams = Beams(
         shortest.view(-1, 1, 1).float(),
@@ -70,7 +62,7 @@ def take_step(
     ensemble: Ensemble,
     settings: SearchSettings,
     beams: Beams,
-    states: Sequence[DecoderState],
+    states: Sequence[State],
     memories: Sequence[Memory],
     softmaxes: Sequence[Product],
     bias: Tensor | None,

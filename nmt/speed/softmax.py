@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from nmt.model.kernels import large_product, prepared_product
+from nmt.speed.products import large_product, prepared_product
 
 _BLOCK_ENTRIES = {"cpu": 1 << 22, "cuda": 1 << 29}
 _ALIGNMENT = 64  # tensor cores slow down badly on a vocabulary of odd size
@@ -20,11 +20,11 @@ def softmax_loss(
     weight: Tensor,
     bias: Tensor,
     labels: Tensor,
-    shares: Tensor,
+    token_weights: Tensor,
     smoothing: float,
     consistency: float = 0.0,
 ) -> Tensor:
-    """Sum of `shares` [N] times each row's negative log-probability of its label.
+    """Sum of `token_weights` [N] times each row's negative log-probability of its label.
 
     The gradient is that of the label-smoothed loss; the value is left unsmoothed, which makes
     it comparable with perplexity and saves a pass over the logits.
@@ -32,7 +32,7 @@ def softmax_loss(
     With `consistency`, rows come in twos, and the gradient is also that of this weight times
     each row's cross-entropy with the other's distribution, which is held fixed.
     """
-    return _SoftmaxLoss.apply(features, weight, bias, labels, shares, smoothing, consistency)
+    return _SoftmaxLoss.apply(features, weight, bias, labels, token_weights, smoothing, consistency)
 
 
 class _SoftmaxLoss(torch.autograd.Function):
@@ -43,7 +43,7 @@ class _SoftmaxLoss(torch.autograd.Function):
         weight: Tensor,
         bias: Tensor,
         labels: Tensor,
-        shares: Tensor,
+        token_weights: Tensor,
         smoothing: float,
         consistency: float,
     ) -> Tensor:
@@ -52,13 +52,17 @@ class _SoftmaxLoss(torch.autograd.Function):
         logits = prepared_product(weight, bias, features.dtype)
         blocks = -(-len(features) * len(weight) // _BLOCK_ENTRIES[features.device.type])
         rows = max(256, -(-len(features) // blocks // 2) * 2)  # even, to keep twos together
-        loss, to_features = shares.new_zeros(()), []
+        loss, to_features = token_weights.new_zeros(()), []
         totals: list[Tensor] = []
-        parts = (features.split(rows), labels[:, None].split(rows), shares[:, None].split(rows))
-        for block, label, share in zip(*parts, strict=True):
+        parts = (
+            features.split(rows),
+            labels[:, None].split(rows),
+            token_weights[:, None].split(rows),
+        )
+        for block, label, scale in zip(*parts, strict=True):
             errors = logits(block)  # [rows, V]
             torch.softmax(errors, -1, out=errors)
-            loss -= (share * errors.gather(1, label).float().clamp(min=1e-37).log()).sum()
+            loss -= (scale * errors.gather(1, label).float().clamp(min=1e-37).log()).sum()
             if consistency:
                 gap = errors[0::2] - errors[1::2]
                 errors[0::2].add_(gap, alpha=consistency)
@@ -67,10 +71,10 @@ class _SoftmaxLoss(torch.autograd.Function):
             errors.scatter_(1, label, (right - 1 + smoothing).to(errors.dtype))
             if smoothing:
                 errors -= smoothing / words
-            # Shares scale the narrow operand of each product, not the wide `errors`.
-            to_features.append(large_product(errors, weight) * share)
-            weighted, share = (block * share).to(block.dtype), share.to(block.dtype)
-            gradients = [large_product(errors.T, weighted), share.T @ errors]
+            # Token weights scale the narrow operand of each product, not the wide `errors`.
+            to_features.append(large_product(errors, weight) * scale)
+            weighted, scale = (block * scale).to(block.dtype), scale.to(block.dtype)
+            gradients = [large_product(errors.T, weighted), scale.T @ errors]
             totals = list(map(Tensor.add_, totals, gradients)) or gradients
         to_weight, to_bias = totals
         ctx.save_for_backward(torch.cat(to_features), to_weight[:words], to_bias[0, :words])

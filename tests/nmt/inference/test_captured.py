@@ -9,15 +9,16 @@ import pytest
 from recording import Recording, needs_gpu
 from toys import ARCHITECTURES, WORDS, sentences, toy_model
 
-from nmt.model import kernels
-from nmt.model.capture import CudaRecorder
+from nmt.inference import model as inference_model
+from nmt.inference.backend import TorchBackend
+from nmt.inference.captured import CapturedLoop
 from nmt.rare.dictionary import Dictionary
-from nmt.search import beam, member
+from nmt.search import beam
 from nmt.search.beam import beam_search
-from nmt.search.captured import CapturedLoop
-from nmt.search.ensemble import Ensemble
 from nmt.search.shortlist import CandidateLists
 from nmt.settings.search import SearchSettings
+from nmt.speed import hardware
+from nmt.speed.graphs import CudaRecorder
 from nmt.text.vocabulary import EOS, Vocabulary
 
 # One shape, so that the graphs are replayed on batches that they never saw.
@@ -28,25 +29,30 @@ DEVICES = ["cpu", pytest.param("cuda", marks=needs_gpu)]
 
 @pytest.fixture(autouse=True)
 def without_what_only_a_cpu_runs(monkeypatch):
-    monkeypatch.setattr(kernels, "_ONEDNN", False)
-    monkeypatch.setattr(member, "_MAX_TABLE", 0)
-    monkeypatch.setattr(member, "has_int8", lambda device: False)
+    monkeypatch.setattr(hardware, "_ONEDNN", False)
+    monkeypatch.setattr(inference_model, "_MAX_TABLE", 0)
     monkeypatch.setattr(beam, "_LENGTH_MARGIN", 4)
+
+
+def captured_backend(models, record, markers=0, **options):
+    backend = TorchBackend(models, markers, **options)
+    backend._loop = CapturedLoop(record)
+    return backend
 
 
 def assert_as_plain(models, device, lists=None, markers=3, **changes):
     settings = SearchSettings(**SETTINGS | changes)
-    ensemble = Ensemble([model.to(device) for model in models], markers)
-    loop = CapturedLoop(Recording if device == "cpu" else CudaRecorder())
+    backend = TorchBackend([model.to(device) for model in models], markers, capture=False)
+    replaying = captured_backend(models, Recording if device == "cpu" else CudaRecorder(), markers)
     for sources in BATCHES:
         tokens = [list(map(str, source)) for source in sources]
-        shortlist = lists and lists.for_batch(tokens, ensemble.device)
-        plain = beam_search(ensemble, sources, settings, shortlist)
-        captured = beam_search(ensemble, sources, settings, shortlist, loop)
+        shortlist = lists and lists.for_batch(tokens)
+        plain = beam_search(backend, sources, settings, shortlist)
+        captured = beam_search(replaying, sources, settings, shortlist)
         for first, second in zip(chain(*plain), chain(*captured), strict=True):
             assert first.words == second.words
             assert first.score == pytest.approx(second.score, abs=1e-3)
-            if ensemble.attends:
+            if backend.attends:
                 np.testing.assert_allclose(first.attention, second.attention, atol=1e-3)
 
 
@@ -86,10 +92,12 @@ def test_sentences_that_end_early_give_the_plain_lines(changes, device):
 
 
 def test_one_batch_records_only_its_step_and_a_shape_is_recorded_once():
-    recorded, ensemble = [], Ensemble([toy_model()])
-    loop = CapturedLoop(lambda work: recorded.append(work.__name__) or Recording(work))
+    recorded = []
+    backend = captured_backend(
+        [toy_model()], lambda work: recorded.append(work.__name__) or Recording(work)
+    )
     for sources, expected in zip(BATCHES, (["step"], *[["step", "start"]] * 2), strict=True):
-        beam_search(ensemble, sources, SearchSettings(**SETTINGS), None, loop)
+        beam_search(backend, sources, SearchSettings(**SETTINGS))
         assert recorded == expected
 
 
@@ -101,12 +109,12 @@ def test_graphs_die_with_their_loop():
         graphs.add(graph := lambda: work())
         return graph
 
-    loop = CapturedLoop(record)
-    beam_search(Ensemble([toy_model()]), BATCHES[0], SearchSettings(), None, loop)
+    backend = captured_backend([toy_model()], record)
+    beam_search(backend, BATCHES[0], SearchSettings())
     gc.disable()
     try:
         assert len(graphs) == 1
-        del loop
+        del backend
         assert not graphs
     finally:
         gc.enable()
@@ -114,8 +122,11 @@ def test_graphs_die_with_their_loop():
 
 @needs_gpu
 def test_lower_precision_is_captured_too():
-    ensemble, loop = Ensemble([toy_model().cuda()], 3, rough=True), CapturedLoop(CudaRecorder())
+    backend, replaying = (
+        TorchBackend([toy_model().cuda()], 3, low_precision=True, capture=capture)
+        for capture in (False, True)
+    )
     for sources in BATCHES:
-        plain = beam_search(ensemble, sources, SearchSettings())
-        captured = beam_search(ensemble, sources, SearchSettings(), None, loop)
+        plain = beam_search(backend, sources, SearchSettings())
+        captured = beam_search(replaying, sources, SearchSettings())
         assert [h.score for (h,) in captured] == pytest.approx([h.score for (h,) in plain], abs=0.1)

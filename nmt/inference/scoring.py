@@ -6,38 +6,27 @@ Only the recurrence goes a step at a time. The softmax waits, and takes many pos
 from collections.abc import Sequence
 from functools import partial
 from itertools import accumulate
-from typing import NamedTuple
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from nmt.search.ensemble import Ensemble, map_tensors, select_rows
+from nmt.inference.ensemble import Ensemble
+from nmt.inference.nested import map_tensors, select_rows, to_numpy
+from nmt.search.backend import Forced, Pair, padded
 from nmt.text.vocabulary import BOS, EOS
-
-Pair = tuple[Sequence[int], Sequence[int | None]]
 
 _OPEN = -1
 _LOGITS_AT_ONCE = {"cpu": 2_000_000, "cuda": 50_000_000}
 
 
-class Forced(NamedTuple):
-    log_probabilities: list[float]  # of each token, then of the end symbol
-    attention: NDArray[np.float32] | None  # [tokens + 1, S], from the step that predicts each
-
-
-@torch.inference_mode()
 def force(ensemble: Ensemble, pairs: Sequence[Pair]) -> list[Forced]:
-    """Score targets, given without their end symbols.
-
-    None stands for whichever marker is likeliest, which has the probability of them all.
-    """
     # With the longest first, those still going at any step are the first rows.
     order = sorted(range(len(pairs)), key=lambda i: -len(pairs[i][1]))
     targets = [[*(_OPEN if w is None else w for w in pairs[i][1]), EOS] for i in order]
     columns = [[row[t] for row in targets if t < len(row)] for t in range(len(targets[0]))]
-    source = ensemble.padded([pairs[i][0] for i in order])
+    source = torch.from_numpy(padded([pairs[i][0] for i in order])).to(ensemble.device)
     lengths = torch.tensor([len(row) for row in targets], device=ensemble.device)
     words, features, attention = _unroll(ensemble, source, lengths, columns)
     scores = _scores(ensemble, features, words).cpu().numpy()
@@ -72,7 +61,7 @@ def _unroll(
         steps.append((weights, *features))
         previous = words
     attention, *members = zip(*steps, strict=True)
-    matrix = torch.cat(attention).cpu().float().numpy() if ensemble.attends else None
+    matrix = None if attention[0] is None else to_numpy(torch.cat(attention))
     return targets, [torch.cat(each) for each in members], matrix
 
 

@@ -1,0 +1,1 @@
+"""The torch back end: what runs a trained model for search and scoring."""

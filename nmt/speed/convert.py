@@ -1,0 +1,60 @@
+"""Copies of a model that share its weights, with faster modules in place of the plain ones.
+
+Modules are matched by exact type: a subclass may compute something else, and is left as it is.
+"""
+
+from collections.abc import Callable
+from copy import deepcopy
+from functools import partial
+from typing import Any
+
+import torch
+from torch import nn
+
+from nmt.model.cells import LSTMCell, StepLinear
+from nmt.model.network import Model
+from nmt.model.recurrent import Scan
+from nmt.speed.deferred import DeferredLinear
+from nmt.speed.dropout import SlicedDropout
+from nmt.speed.hardware import has_bfloat16, has_onednn, is_gpu
+from nmt.speed.lstm import FusedCell, FusedScan, InPlaceCell, PreparedScan, scans_at_once
+from nmt.speed.products import PreparedLinear
+
+Conversions = dict[type[nn.Module], Callable[[Any], nn.Module]]
+
+
+def for_training(model: Model, dtype: torch.dtype) -> Model:
+    """Its products are in `dtype`, and its gradients go to the model's own weights."""
+    device, linear = model.softmax_bias.device, partial(DeferredLinear, dtype=dtype)
+    conversions: Conversions = {nn.Linear: linear, StepLinear: linear}
+    if is_gpu(device):
+        conversions[LSTMCell] = FusedCell
+    else:
+        conversions[nn.Dropout] = lambda dropout: SlicedDropout(dropout.p)
+    if has_onednn(device, dtype):
+        conversions[Scan] = lambda scan: FusedScan(scan, dtype) if scans_at_once(scan) else scan
+    shared = {id(weight): weight for weight in model.parameters()}
+    return _convert(deepcopy(model, shared), conversions).train()
+
+
+def for_inference(model: Model, low_precision: bool) -> Model:
+    device, linear = model.softmax_bias.device, partial(PreparedLinear, low_precision=low_precision)
+    conversions: Conversions = {
+        nn.Linear: linear,
+        StepLinear: linear,
+        nn.Dropout: nn.Identity,
+        LSTMCell: FusedCell if is_gpu(device) else InPlaceCell,
+    }
+    dtype = torch.bfloat16 if low_precision and has_bfloat16(device) else torch.float32
+    if has_onednn(device, dtype):
+        conversions[Scan] = lambda scan: PreparedScan(scan, dtype) if scans_at_once(scan) else scan
+    shared = {id(w): nn.Parameter(w.detach(), requires_grad=False) for w in model.parameters()}
+    return _convert(deepcopy(model, shared), conversions).eval()
+
+
+def _convert(module: Any, conversions: Conversions) -> Any:
+    if type(module) in conversions:
+        module = conversions[type(module)](module)
+    for name, child in module.named_children():
+        setattr(module, name, _convert(child, conversions))
+    return module

@@ -1,0 +1,78 @@
+"""Faster LSTM steps, and whole sequences in one call."""
+
+import torch
+from torch import Tensor, nn
+
+from nmt.model.cells import CellState, LSTMCell
+from nmt.model.recurrent import Scan
+
+_LSTM = 2  # among oneDNN's kinds of cell
+
+
+class _FasterCell(LSTMCell):
+    def __init__(self, cell: LSTMCell) -> None:
+        nn.Module.__init__(self)
+        self.size, self.recurrent = cell.size, cell.recurrent
+
+
+class FusedCell(_FasterCell):
+    """All of the element-wise work as one CUDA kernel."""
+
+    def forward(self, input_gates: Tensor, state: CellState) -> CellState:
+        hidden, memory = state
+        return torch.ops.aten._thnn_fused_lstm_cell(
+            input_gates, self.recurrent(hidden), memory.to(input_gates.dtype)
+        )[:2]
+
+
+class InPlaceCell(_FasterCell):
+    """Without gradients, and with `2 sigmoid(2 x) - 1` for tanh, which a CPU is slow at."""
+
+    def forward(self, input_gates: Tensor, state: CellState) -> CellState:
+        hidden, memory = state
+        gates = self.recurrent(hidden).add_(input_gates)
+        i, f, g, o = gates.chunk(4, -1)
+        g.add_(g)
+        gates.sigmoid_()
+        memory = (f * memory).sub_(i).addcmul_(i, g, value=2)
+        return o.neg().addcmul_(o, (memory + memory).sigmoid_(), value=2), memory
+
+
+def scans_at_once(scan: Scan) -> bool:
+    """One call for a sequence does not give the cells along the way."""
+    return type(scan.cell) is LSTMCell and scan.kept_parts == 1
+
+
+class FusedScan(nn.Module):
+    def __init__(self, scan: Scan, dtype: torch.dtype) -> None:
+        super().__init__()
+        self.size, self.dtype = scan.cell.size, dtype
+        self.weights = nn.ParameterList(
+            [scan.input.weight, scan.cell.recurrent.weight, scan.input.bias]
+        )
+
+    def forward(self, inputs: Tensor) -> tuple[Tensor]:
+        weights = [weight.to(self.dtype) for weight in self.weights]
+        weights.append(torch.zeros_like(weights[-1]))
+        zeros = inputs.new_zeros(1, inputs.shape[1], self.size, dtype=self.dtype)
+        options = (True, 1, 0.0, self.training, False, False)  # biases, one layer, one direction
+        return (torch.lstm(inputs.to(self.dtype), (zeros, zeros), weights, *options)[0],)
+
+
+class PreparedScan(nn.Module):
+    """`FusedScan`, less the rearranging of weights that takes half of a lone line's time."""
+
+    def __init__(self, scan: Scan, dtype: torch.dtype) -> None:
+        super().__init__()
+        self.size, self.dtype, bias = scan.cell.size, dtype, scan.input.bias.to(dtype)
+        weights = scan.input.weight.to(dtype), scan.cell.recurrent.weight.to(dtype)
+        reorder = torch.ops.mkldnn._reorder_mkldnn_rnn_layer_weight
+        self._weights = *reorder(*weights, self.size, False, True, False), bias, 0 * bias
+
+    def forward(self, inputs: Tensor) -> tuple[Tensor]:
+        zeros = inputs.new_zeros(inputs.shape[1], self.size, dtype=self.dtype)
+        options = (_LSTM, self.size, 1, True, False, False, False)  # as in `FusedScan`
+        states = torch.ops.aten.mkldnn_rnn_layer.default(
+            inputs.to(self.dtype).contiguous(), *self._weights, zeros, zeros, False, [], *options
+        )
+        return (states[0].float(),)
