@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterable, Sequence
 from copy import copy
 from functools import cached_property
-from itertools import islice, product
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -21,7 +21,7 @@ from nmt.rare.restore import Restored, Restorer
 from nmt.results import Score, Translation
 from nmt.search.backend import Backend
 from nmt.search.batching import in_batches
-from nmt.search.beam import beam_search
+from nmt.search.beam import beam_search, best_combinations
 from nmt.search.history import Hypothesis
 from nmt.search.shortlist import CandidateLists
 from nmt.settings.rare import RestoreSettings
@@ -119,11 +119,7 @@ class Translator:
         beams = iter(self.search([segment for segments in lines for segment in segments]))
         results = []
         for segments in lines:
-            best: list[tuple[Hypothesis, ...]] = [()]
-            for beam in islice(beams, len(segments)):
-                longer = [(*done, h) for done, h in product(best, beam)]
-                longer.sort(key=lambda parts: -sum(part.score for part in parts))
-                best = longer[: self.settings.n_best]
+            best = best_combinations(list(islice(beams, len(segments))), self.settings.n_best)
             results.append([self._finish(segments, parts) for parts in best])
         return results
 

@@ -1,7 +1,9 @@
 """Batched beam search. A sentence's result never depends on the others in its batch."""
 
+import heapq
 import math
 from collections.abc import Sequence
+from operator import itemgetter
 
 import numpy as np
 
@@ -45,6 +47,24 @@ def beam_search(
             "The model's scores are not numbers. Train it with a lower train.learning_rate."
         )
     return [sorted(beam, key=lambda h: -h.score)[: settings.n_best] for beam in found]
+
+
+def best_combinations(beams: Sequence[Sequence[Hypothesis]], count: int) -> list[list[Hypothesis]]:
+    """The `count` best ways to take one hypothesis from each beam, by their summed scores."""
+    totals, steps = [0.0], []
+    for beam in beams:
+        options = ((total + h.score, i, h) for i, total in enumerate(totals) for h in beam)
+        steps.append(heapq.nlargest(count, options, key=itemgetter(0)))
+        totals = [total for total, _, _ in steps[-1]]
+
+    def traced(at: int) -> list[Hypothesis]:
+        parts = []
+        for step in reversed(steps):
+            _, at, part = step[at]
+            parts.append(part)
+        return parts[::-1]
+
+    return list(map(traced, range(len(totals))))
 
 
 def _ranked(hypothesis: Hypothesis, source_length: int, settings: SearchSettings) -> Hypothesis:

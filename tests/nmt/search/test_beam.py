@@ -10,7 +10,8 @@ from nmt.errors import UserError
 from nmt.inference.backend import TorchBackend
 from nmt.inference.step import top
 from nmt.search import beam
-from nmt.search.beam import beam_search
+from nmt.search.beam import beam_search, best_combinations
+from nmt.search.history import Hypothesis
 from nmt.search.shortlist import Shortlist
 from nmt.settings.search import SearchSettings
 from nmt.text.vocabulary import BOS, EOS, PAD, UNK
@@ -34,6 +35,14 @@ def test_a_wide_beam_equals_exhaustive_search(penalty, monkeypatch):
     assert sorted(h.words for h in found) == sorted(everything)
     assert [h.score for h in found] == pytest.approx(sorted(ranks, reverse=True), abs=1e-5)
     assert found[0].words == everything[np.argmax(ranks)]
+
+
+def test_a_lines_best_combinations_are_those_of_exhaustive_search():
+    scores = np.random.default_rng(0).normal(size=(4, 3))
+    beams = [[Hypothesis([i], x, None, x) for i, x in enumerate(row)] for row in scores]
+    ranked = sorted(product(*beams), key=lambda parts: -sum(part.score for part in parts))
+    assert best_combinations(beams, 7) == [list(parts) for parts in ranked[:7]]
+    assert best_combinations([], 7) == [[]]
 
 
 def test_a_beam_of_one_is_greedy():
