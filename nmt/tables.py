@@ -11,9 +11,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nmt.errors import UserError
-from nmt.text.lines import display_name, read_lines
+from nmt.text.lines import display_name, read_blocks
 
-MAX_TITLE_ROWS = 10
+MAX_TITLE_ROWS = 10_000
+_HEAD_ROWS = 30
+_SAMPLE_BLOCKS = 8
 _SAMPLE_LINES = 20_000
 _QUOTED_CELL = re.compile(r'(?<![^\t\n])"((?>(?:[^"\t]|"")*))"(?![^\t\n])')
 
@@ -28,22 +30,39 @@ class Row(NamedTuple):
 def read_table(path: Path, encoding: str = "utf-8") -> Iterator[Row]:
     """Like `read_rows`, without a title: leading rows that fill only their first cell."""
     rows = read_rows(path, encoding)
-    head = list(islice(rows, MAX_TITLE_ROWS + 1))
-    start = next((i for i, row in enumerate(head) if "".join(row.cells[1:]).strip()), 0)
+    head = read_head(rows, path)
+    start = next((i for i, row in enumerate(head) if not _is_title(row)), 0)
     for title in head[:start]:
         log.info("%s, line %d: skipped as a title.", display_name(path), title.line)
     yield from chain(head[start:], rows)
 
 
+def read_head(rows: Iterator[Row], path: Path) -> list[Row]:
+    """Take the rows among which a header may stand: any title, and a few more."""
+    head = []
+    for row in rows:
+        head.append(row)
+        if not _is_title(row):
+            break
+        if len(head) > MAX_TITLE_ROWS:
+            raise UserError(f"{path}: its first {MAX_TITLE_ROWS:,} rows fill only one column.")
+    return [*head, *islice(rows, _HEAD_ROWS)]
+
+
+def _is_title(row: Row) -> bool:
+    return not "".join(row.cells[1:]).strip()
+
+
 def read_rows(path: Path, encoding: str = "utf-8") -> Iterator[Row]:
     """Yield every row that is not blank, a header too. Cells are unquoted, but not normalized."""
-    name, lines = display_name(path), read_lines(path, encoding)
+    name, blocks = display_name(path), read_blocks(path, encoding)
+    lines = chain.from_iterable(islice(blocks, _SAMPLE_BLOCKS))  # however long the lines are
     sample = list(islice(lines, _SAMPLE_LINES))
     if sample and (declared := re.fullmatch(r'"?sep=(.)"?[\s,;]*', sample[0], re.IGNORECASE)):
         delimiter, sample[0] = declared[1], ""
     else:
         delimiter = _find_delimiter(sample[:200], path)
-    lines = chain(sample, lines)
+    lines = chain(sample, lines, chain.from_iterable(blocks))
     rows: Iterator[Row]
     if delimiter == "\t" and not _uses_quoting(sample):
         rows = (Row(number, line.split("\t")) for number, line in enumerate(lines, 1))

@@ -3,18 +3,11 @@
 import re
 from collections.abc import Sequence
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from nmt.errors import UserError
 from nmt.formats.reading import Column, Columns, Reading
-from nmt.text.languages import (
-    Language,
-    is_language,
-    named_language,
-    one_variant,
-    parse_tag,
-    variants_of,
-)
+from nmt.text.languages import Language, closest_variant, is_language, named_language, parse_tag
 from nmt.text.lines import normalize
 
 Positions = tuple[list[int], list[int]]  # of the columns that are joined into each side
@@ -80,9 +73,8 @@ def named_columns(names: Sequence[str], langs: Sequence[str], where: str) -> lis
     languages = {i: label.language for i, label in labels.items() if label.language}
     sides: list[list[int]] = [[], []]
     for side, wanted in zip(sides, langs, strict=False):
-        variants = variants_of(wanted, languages.values())
-        one_variant(wanted, variants, where)
-        side += (i for i, language in languages.items() if language in variants)
+        best = closest_variant(wanted, languages.values(), where)
+        side += (i for i, language in languages.items() if language == best)
     # Beside named languages, `source` may be where a sentence was found.
     if not any(sides) or len(labels) == 2:
         free = {i: label.role for i, label in labels.items() if not (langs and label.language)}
@@ -119,7 +111,7 @@ def _label(cell: str, langs: Sequence[str]) -> _Label | None:
     if words:
         rest = re.sub(r"^[\W_]+|[\W_]+$", "", rest)
         rest += ")" * (rest.count("(") - rest.count(")"))
-    language = named_language(rest, langs) if 0 < len(rest) < 80 else None
+    language = named_language(rest, langs)
     if not language and (rest or not words):
         return None
     role = next((_ROLES[word] for word in words if word in _ROLES), None)
@@ -141,3 +133,10 @@ def _by_name(column: str, names: Sequence[str]) -> int | None:
         if wanted in candidates:
             return candidates.index(wanted)
     return None
+
+
+def field_text(value: Any) -> str:
+    """A field as text: null is empty, and a list, of tokens or of columns, is joined."""
+    if isinstance(value, list | tuple):
+        return " ".join(map(field_text, value))
+    return "" if value is None else str(value).replace("\0", " ")

@@ -1,5 +1,7 @@
 """Alignment error rate against sure and possible gold links (Och and Ney 2003)."""
 
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,7 +9,9 @@ from nmt.errors import UserError
 from nmt.rare.attention import parse_as_links
 from nmt.rare.files import at_line
 from nmt.rare.links import Link, parse_links
-from nmt.text.lines import read_parallel
+from nmt.text.lines import display_name, read_lines, read_parallel, unequal_lengths
+
+_NAACL = re.compile(r"\s*(\d{1,9})\s+(\d{1,9})\s+(\d{1,9})(?:\s+([SPsp]))?(?:\s+[\d.]+)?\s*")
 
 
 @dataclass
@@ -44,10 +48,15 @@ def score_alignment(
 ) -> AlignmentScore:
     """Score links or attention against gold links, sure `i-j` and possible `ipj` or `i?j`.
 
-    Gold positions count from `gold_base`, which may be left out if a 0 among them shows it.
+    Gold positions count from `gold_base`, which may be left out if a 0 among them shows it. Gold
+    may also be in the NAACL 2003 form, which counts from 1.
     """
+    rows: Iterable[tuple[str, ...]] = read_parallel(links, gold, encoding=encoding)
+    first = next(filter(str.strip, read_lines(gold, encoding)), "") if gold.is_file() else ""
+    if _NAACL.fullmatch(first):
+        rows, gold_base = _beside_naacl(links, gold, encoding, gold_base != 0), 0
     score, has_zero, base = AlignmentScore(), False, gold_base or 0
-    for number, (line, gold_line) in enumerate(read_parallel(links, gold, encoding=encoding), 1):
+    for number, (line, gold_line) in enumerate(rows, 1):
         with at_line(links, number):
             predicted = {(i + base, j + base) for i, j in parse_as_links(line)}
         with at_line(gold, number):
@@ -62,3 +71,26 @@ def score_alignment(
     if gold_base is None and not has_zero:
         raise UserError(f"{gold} has no position 0. Say where it starts: --gold-base 1 or 0.")
     return score
+
+
+def _beside_naacl(links: Path, gold: Path, encoding: str, base: int) -> Iterator[tuple[str, str]]:
+    """Each line of `links` with its gold links from 0, from rows of `SENTENCE i j [S|P]`.
+
+    Sentences may keep their numbers from a larger corpus. The lowest is then the first line's.
+    """
+    sentences: dict[int, list[str]] = {}
+    for number, line in enumerate(read_lines(gold, encoding), 1):
+        if row := _NAACL.fullmatch(line):
+            i, j, kind = int(row[2]) - base, int(row[3]) - base, (row[4] or "S").upper()
+            found = sentences.setdefault(int(row[1]), [])
+            if min(i, j) >= 0:  # position 0 is the null word
+                found.append(f"{i}{'-' if kind == 'S' else 'p'}{j}")
+        elif line.strip():
+            raise UserError(f"{gold}, line {number}: expected a sentence, two positions, S or P.")
+    lines = list(read_lines(links, encoding))
+    first, last = min(sentences), max(sentences)
+    first = 1 if first and last <= len(lines) else first
+    count = last - first + 1
+    if count > len(lines) or any(map(str.strip, lines[count:])):
+        raise unequal_lengths([(display_name(links), len(lines)), (str(gold), count)])
+    return ((line, " ".join(sentences.get(n, ()))) for n, line in enumerate(lines, first))

@@ -5,7 +5,7 @@ older codes and likely scripts come from the Unicode CLDR, through Babel.
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -16,6 +16,7 @@ _UNSPACED_SCRIPTS = {"zh": "Han", "yue": "Han", "ja": "Hiragana"}
 _UNSPACED_SCRIPTS |= {"th": "Thai", "lo": "Lao", "km": "Khmer", "my": "Myanmar"}
 # One such character, for the `regex` module. Stored models were tokenized with exactly this set.
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+_LONGEST_NAME = 80
 _GETTEXT_SCRIPTS = {"latin": "latn", "cyrillic": "cyrl", "devanagari": "deva"}
 
 
@@ -66,13 +67,14 @@ def is_language(tag: str) -> bool:
 
 def named_language(label: str, langs: Sequence[str] = ()) -> Language | None:
     """The language of a tag, or of a name such as `French (France)` in English or in `langs`."""
-    label = normalize(label)
-    if tag := re.fullmatch(r"(\w+?)((?:[-_](?:[a-z]{2}|[a-z]{4}|\d{3}))*)", label, re.IGNORECASE):
-        language = parse_tag(label)
-        if language.code in (parse_tag(lang).code for lang in langs):
-            return language
+    if len(label := normalize(label)) > _LONGEST_NAME:
+        return None
+    if tag := re.fullmatch(r"([^\W_]+)((?:[-_][a-z\d]{2,4})*)", label, re.IGNORECASE):
+        language, wanted = parse_tag(label), [parse_tag(lang).code for lang in langs]
         # Most words of three letters are some language's code, so those need a region.
-        if (len(tag[1]) == 2 or tag[2]) and is_language(label):
+        known = tag[1].lower() in _locale("en")["languages"] and (len(tag[1]) == 2 or tag[2])
+        understood = str(language).count("-") >= len(re.findall("[-_]", label))  # not `en_note`
+        if understood and (known or language.code in wanted):
             return language
     languages, qualifiers = _names(tuple(langs))
     if code := languages.get(_key(label)):
@@ -86,26 +88,50 @@ def named_language(label: str, langs: Sequence[str] = ()) -> Language | None:
     return parse_tag("-".join([str(base), *subtags]))
 
 
-def variants_of(wanted: str, offered: Iterable[Language]) -> list[Language]:
-    """Those of `offered` that serve for `wanted`: itself if it is there, or else the closest.
+def named_pair(name: str, langs: Sequence[str]) -> tuple[str, str] | None:
+    """The two codes in a name such as `news.de-en.tsv`, `deen.csv` or `German_to_English.txt`."""
+    source, target = (parse_tag(lang).code for lang in langs)
+    either = f"({re.escape(source)}|{re.escape(target)})"
+    name = re.sub(rf"(?<![a-z]){either}2?{either}(?![a-z])", r"\1-\2", name.lower())
+    named = (named_language(word, langs) for word in re.findall(r"[^\W_]+", name))
+    codes = [language.code if language else "" for language in named]
+    for gap in (1, 2):  # a region, or `to`, may stand between them
+        for pair in zip(codes, codes[gap:], strict=False):
+            if {*pair} == {source, target}:
+                return pair
+    for first, second in re.findall(r"(?<![^._])([a-z]{2})[-_]([a-z]{2})(?![^._])", name):
+        # `pt-br` is Brazil's Portuguese, not Portuguese and Breton.
+        spoken = _cldr("territory_languages").get(second.upper(), {})
+        local = any(x[:2] == first and use["official_status"] for x, use in spoken.items())
+        if not local and first != second and all(map(is_language, (first, second, *langs))):
+            return first, second
+    return None
+
+
+def choose_variants(wanted: str, offered: Iterable[Language], where: object) -> list[Language]:
+    """Those of `offered` that serve for `wanted`, the closest first. Two that differ are refused.
 
     A script or region that only one of two tags states is no obstacle.
     """
     asked = parse_tag(wanted)
-    fitting = [language for language in offered if _agree(asked, language)]
-    exact = [language for language in fitting if language == asked]
-    stated = [language for language in fitting if language.script or language.region]
-    return exact or stated or fitting
-
-
-def one_variant(wanted: str, found: Iterable[Language], where: str) -> None:
-    """Refuse to mix two scripts or regions of a language."""
-    stated = sorted({language for language in found if language.script or language.region})
-    if not all(_agree(a, b) for a in stated for b in stated):
+    fitting = sorted({language for language in offered if _agree(asked, language)}, reverse=True)
+    fitting.sort(key=asked.__ne__)
+    if asked in fitting or any(asked[1:]):  # beside `zh-TW`, a bare `zh` is Simplified
+        fitting = [language for language in fitting if _script(language) == _script(fitting[0])]
+    if not all(_agree(a, b) for a in fitting for b in fitting):
+        kinds = sorted(str(language) for language in fitting if any(language[1:]))
         raise UserError(
-            f"{where} holds several kinds of {wanted}: {', '.join(map(str, stated))}. "
-            f"Name one of them, as in --langs with {stated[0]}."
+            f"{where} holds several kinds of {wanted}: {', '.join(kinds)}. "
+            f"Name one of them in --langs, such as {kinds[0]}."
         )
+    return fitting
+
+
+def closest_variant(wanted: str, offered: Collection[Language], where: object) -> Language | None:
+    """The one to take of several columns or files."""
+    if (asked := parse_tag(wanted)) in offered:
+        return asked
+    return next(iter(choose_variants(wanted, offered, where)), None)
 
 
 def unspaced_script(language: str) -> str | None:
@@ -133,17 +159,15 @@ def guess_unspaced_language(text: str) -> str | None:
 
 
 def _agree(a: Language, b: Language) -> bool:
-    stated = zip((_script(a), a.region), (_script(b), b.region), strict=True)
-    return a.code == b.code and all(x == y or not (x and y) for x, y in stated)
+    scripts = not (any(a[1:]) and any(b[1:])) or _script(a) == _script(b)
+    return a.code == b.code and scripts and (a.region == b.region or not (a.region and b.region))
 
 
 def _script(language: Language) -> str:
-    """The script that a tag states, or that its region implies: Hant for `zh-TW`."""
-    if language.script or not language.region:
-        return language.script
+    """The script that a tag states, or else the likely one: Hant for `zh-TW`."""
     likely = _cldr("likely_subtags")
     tag = likely.get(f"{language.code}_{language.region}") or likely.get(language.code, "")
-    return parse_tag(tag).script
+    return language.script or parse_tag(tag).script
 
 
 def _key(name: str) -> str:

@@ -9,28 +9,22 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nmt.errors import UserError
+from nmt.formats import aligned
+from nmt.formats.known import FORMATS, read_pairs
 from nmt.formats.reading import Pair, Reading
-from pipeline.corpora.aligned import read_aligned
-from pipeline.corpora.localization import read_po, read_tmx, read_xliff
-from pipeline.corpora.tabular import read_delimited, read_json_lines, read_parquet
+from nmt.text.compression import plain_name
+from nmt.text.languages import (
+    Language,
+    closest_variant,
+    language_code,
+    named_language,
+    named_pair,
+    parse_tag,
+)
 
 SPLITS = ("train", "dev", "test")
-_ALIASES = {"training": "train", "val": "dev", "valid": "dev", "validation": "dev"}
-_READERS = {
-    ".tsv": read_delimited,
-    ".csv": read_delimited,
-    ".txt": read_delimited,
-    ".jsonl": read_json_lines,
-    ".ndjson": read_json_lines,
-    ".json": read_json_lines,
-    ".parquet": read_parquet,
-    ".tmx": read_tmx,
-    ".xlf": read_xliff,
-    ".xliff": read_xliff,
-    ".po": read_po,
-}
-_COMPRESSION = re.compile(r"\.(gz|bz2|xz|zst)$")
-_SIDE = r"(?:(.*?)(?:-src|-ref)?[._-])?(%s|%s)(?:[-_](?:[a-z][a-z]|han[st]))?"
+_ALIASES = dict.fromkeys(("val", "valid", "validation", "devel", "development"), "dev")
+_ALIASES["training"] = "train"
 _SHARD = re.compile(r"-\d{5}-of-\d{5}.*")
 _NOT_DATA = re.compile(r"[._]|readme|licen[cs]e|dataset_info", re.IGNORECASE)
 
@@ -50,22 +44,22 @@ def split_name(name: str) -> str:
 
 
 def aligned_split(source: Path, target: Path, reading: Reading) -> Split:
-    return Split(partial(read_aligned, source, target, reading.encoding), (source, target))
+    return Split(partial(aligned.read, source, target, reading), (source, target))
 
 
 def open_local(path: Path, reading: Reading) -> Corpus:
     """Open a folder, a file with both languages, or the stem or either half of a pair of files."""
     if path.is_dir():
         return find_splits(path.iterdir(), reading, str(path))
-    if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
-        raise UserError(f"{path} is a spreadsheet. Save it as CSV.")
-    name = _parse_name(path, reading.langs)
-    if path.exists() and not (name and name.lang):
+    name = _parse_name(path, reading.langs) if path.exists() else None
+    if path.exists() and not (name and name.language):
         return {"all": _bilingual_split([path], reading)}
-    stem = name.stem if name and path.exists() else _stem(path.name.lower(), reading.langs)
-    beside = path.parent.iterdir() if path.parent.is_dir() else ()
-    names = {p: _parse_name(p, reading.langs) for p in beside}
-    files = [p for p, n in names.items() if n and n.stem == stem and (n.lang or not path.exists())]
+    stem = name.stem if name else _stem(path.name.lower(), reading.langs)
+    beside = _named_files(path.parent.iterdir() if path.parent.is_dir() else (), reading)
+    files = [n for n in beside if n.stem == stem and (n.language or not name)]
+    if name and name.language:  # the file that was named is used, whatever else could stand for it
+        code = name.language.code
+        files = [name, *(n for n in files if n.language and n.language.code != code)]
     if not files:
         raise UserError(
             f"{path}: no such file or folder. `nmt download --help` lists the known corpora."
@@ -74,12 +68,11 @@ def open_local(path: Path, reading: Reading) -> Corpus:
 
 
 def find_splits(paths: Iterable[Path], reading: Reading, where: str) -> Corpus:
-    """Group files named like `SPLIT.LANG` or `SPLIT.tsv`. Any others are ignored."""
+    """Group files named like `SPLIT.LANG` or `SPLIT.tsv`."""
     groups = defaultdict(list)
-    for path in sorted(paths):
-        name = _parse_name(path, reading.langs)
-        if name and path.is_file() and not _NOT_DATA.match(path.name):
-            groups[name.stem].append(path)
+    for name in _named_files(paths, reading):
+        if not _NOT_DATA.match(name.path.name):
+            groups[name.stem].append(name)
     corpus = {}
     for stem, files in groups.items():
         try:
@@ -93,30 +86,45 @@ def find_splits(paths: Iterable[Path], reading: Reading, where: str) -> Corpus:
             f"{where} holds no {source}-{target} corpus. "
             f"Name its files like train.{source} and train.{target}, or train.tsv."
         )
+    training = [stem for stem in corpus if "train" in map(split_name, re.split(r"[\W_]", stem))]
+    if len(training) == 1 < len(corpus):  # such as `40194_train`, or IWSLT's `train.tags`
+        corpus["train"] = corpus[training[0]]
     return corpus
 
 
 class _Name(NamedTuple):
+    path: Path
     stem: str
-    lang: str | None  # None for a format that holds both languages
+    language: Language | None = None  # None for a format that holds both
+    role: str = ""  # WMT's `-src` or `-ref`
+
+
+def _named_files(paths: Iterable[Path], reading: Reading) -> list[_Name]:
+    """A link that leads nowhere is among them, so that it is refused rather than missed."""
+    names = (_parse_name(path, reading.langs) for path in sorted(paths) if not path.is_dir())
+    return list(filter(None, names))
 
 
 def _parse_name(path: Path, langs: tuple[str, str]) -> _Name | None:
-    plain = _plain_name(path)
-    side = re.fullmatch(_SIDE % langs, re.sub(r"\.(txt|sgml?)$", "", plain))
-    if side and not _pair_tag(langs).search(side[0]):
-        return _Name(_stem(side[1] or "all", langs), side[2])
-    if Path(plain).suffix in _READERS:
-        return _Name(_stem(_SHARD.sub("", Path(plain).stem), langs), None)
+    plain, codes = plain_name(path), [parse_tag(lang).code for lang in langs]
+    text = re.sub(r"\.(txt|sgml?|xml)$", "", plain)
+    for word in re.finditer(r"[^\W_]+", text):
+        before, tag = text[: word.start()], text[word.start() :]
+        # `train.fra` is one side, but `fra.txt` is how Tatoeba's tables are named.
+        spelled = before.endswith(".") or word[0] in map(language_code, langs)
+        if re.fullmatch(r"[a-z]+[-_][a-z]+", tag) and named_pair(tag, langs):
+            break
+        language = named_language(tag, langs) if spelled and "." not in tag else None
+        if language and language.code in codes:
+            stem, role = re.split(r"(?=(?:-src|-ref)?$)", before[:-1], maxsplit=1)
+            return _Name(path, _stem(stem, langs), language, role)
+    if Path(plain).suffix in (*FORMATS, ".xml"):
+        return _Name(path, _stem(_SHARD.sub("", Path(plain).stem), langs))
     return None
 
 
-def _plain_name(path: Path) -> str:
-    return _COMPRESSION.sub("", path.name.lower())
-
-
 def _pair_tag(langs: tuple[str, str]) -> re.Pattern[str]:
-    source, target = langs
+    source, target = map(language_code, langs)
     return re.compile(rf"(?:^|[._-])(?:{source}[-_]{target}|{target}[-_]{source})$")
 
 
@@ -124,27 +132,25 @@ def _stem(name: str, langs: tuple[str, str]) -> str:
     return split_name(_pair_tag(langs).sub("", name) or "all")
 
 
-def _languages(files: list[Path], reading: Reading) -> set[str | None]:
-    return {name.lang for path in files if (name := _parse_name(path, reading.langs))}
-
-
-def _one_split(files: list[Path], reading: Reading) -> Split:
-    languages = _languages(files, reading)
-    if languages == {None} and (len(files) == 1 or all(_SHARD.search(p.name) for p in files)):
-        return _bilingual_split(sorted(files), reading)
-    if len(files) == 2 and languages == set(reading.langs):
-        step = 1 if _languages(files[:1], reading) == {reading.langs[0]} else -1
-        source, target = files[::step]
-        return aligned_split(source, target, reading)
-    if len(files) == 1:
-        (missing,) = set(reading.langs) - languages
-        raise UserError(f"{files[0]} has no {missing} file beside it. Add one, or change --langs.")
+def _one_split(names: list[_Name], reading: Reading) -> Split:
+    paths, offered = [name.path for name in names], [n.language for n in names if n.language]
+    if not offered and (len(paths) == 1 or all(_SHARD.search(path.name) for path in paths)):
+        return _bilingual_split(paths, reading)
+    sides = []
+    for lang, role in zip(reading.langs, ("-src", "-ref"), strict=True):
+        best = closest_variant(lang, offered, paths[0].parent)
+        side = [name for name in names if best and name.language == best]
+        sides.append([n.path for n in side if n.role == role] or [n.path for n in side])
+        if not side and len(offered) == len(names):
+            listed = ", ".join(map(str, paths))
+            raise UserError(f"{listed} has no {lang} file beside it. Add one, or change --langs.")
+    if len(offered) == len(names) and all(len(side) == 1 for side in sides):
+        return aligned_split(sides[0][0], sides[1][0], reading)
     raise UserError(
-        f"{', '.join(map(str, sorted(files)))} all hold the same split. "
+        f"{', '.join(map(str, paths))} all hold the same split. "
         "Move the extra files away, or name the two to use in data.train, data.dev or data.test."
     )
 
 
 def _bilingual_split(files: list[Path], reading: Reading) -> Split:
-    reader = _READERS.get(Path(_plain_name(files[0])).suffix, read_delimited)
-    return Split(lambda: chain.from_iterable(reader(p, reading) for p in files), tuple(files))
+    return Split(lambda: chain.from_iterable(read_pairs(p, reading) for p in files), tuple(files))

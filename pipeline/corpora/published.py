@@ -10,12 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from nmt.errors import UserError
+from nmt.formats import aligned
+from nmt.formats.parquet import BATCH_ROWS, read_arrow
 from nmt.formats.reading import Pair, Reading
-from pipeline.corpora.aligned import read_aligned
+from nmt.text.languages import language_pair
 from pipeline.corpora.archives import is_archive, unpack
 from pipeline.corpora.fetch import cache_folder, fetch
 from pipeline.corpora.files import Corpus, Split, aligned_split, split_name
-from pipeline.corpora.tabular import BATCH_ROWS, read_arrow
 
 MULTI30K_URL = "https://raw.githubusercontent.com/multi30k/dataset/master/data/task1/raw"
 MULTI30K_FILES = {"train": "train", "dev": "val", "test": "test_2016_flickr"}
@@ -43,7 +44,7 @@ def open_multi30k(reading: Reading) -> Corpus:
     def read(stem: str) -> Iterator[Pair]:
         names = (f"{stem}.{lang}.gz" for lang in reading.langs)
         source, target = (fetch(f"{MULTI30K_URL}/{n}", f"md5:{MULTI30K_MD5[n]}") for n in names)
-        return read_aligned(source, target, "utf-8")
+        return aligned.read(source, target, Reading(reading.langs))
 
     return {split: Split(partial(read, stem)) for split, stem in MULTI30K_FILES.items()}
 
@@ -101,13 +102,13 @@ def open_sacrebleu(reading: Reading, name: str, scratch: Path) -> Corpus:
         hint = f"Did you mean {nearest[0]}?" if nearest else "`sacrebleu --list` names them."
         raise UserError(f"sacreBLEU has no test set {name!r}. {hint}")
     dataset: Any = copy.copy(DATASETS[name])
-    pair = "-".join(reading.langs)
+    pair = "-".join(language_pair(reading.langs))
     if pair not in dataset.langpairs:
         raise UserError(f"sacreBLEU's {name} has no {pair}, only {', '.join(dataset.langpairs)}.")
     # Its own download has no timeout and keeps a broken file, so it is left only the parsing.
     for url, md5 in zip(dataset.data, dataset.md5 or [None] * len(dataset.data), strict=True):
         if is_archive(path := fetch(url, md5 and f"md5:{md5}")):
-            unpack(path, scratch)
+            unpack(path, scratch, url)
         else:
             shutil.copy(path, scratch / dataset._get_tarball_filename(url))
     vars(dataset).update(_rawdir=str(scratch), _outdir=str(scratch), maybe_download=lambda: None)

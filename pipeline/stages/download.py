@@ -5,6 +5,7 @@ For example, a zip archive that holds `train.tsv` and `valid.tsv` becomes `train
 after it. Nothing is filtered: that is the work of `clean`, which counts what it drops.
 """
 
+import filecmp
 import logging
 import re
 from collections import deque
@@ -13,18 +14,21 @@ from contextlib import ExitStack
 from functools import cache
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from nmt.errors import UserError
 from nmt.formats.reading import Pair, Reading
-from nmt.text.lines import normalize, read_lines
-from pipeline.corpora.aligned import read_aligned
+from nmt.text.languages import is_language, language_code, language_pair
+from nmt.text.lines import normalize, read_lines, read_parallel
 from pipeline.corpora.archives import is_archive
-from pipeline.corpora.fetch import is_url
+from pipeline.corpora.fetch import is_url, public
 from pipeline.corpora.files import SPLITS, Corpus, Split, aligned_split, open_local, split_name
 from pipeline.corpora.settings import DataSettings
 from pipeline.corpora.specs import is_local, local_path, open_corpus
-from pipeline.parallel import blocks_of, map_blocks
+from pipeline.outputs import Manifest
+from pipeline.parallel import map_blocks
+
+_BLOCK_LENGTH = 2_000_000
 
 log = logging.getLogger(__name__)
 
@@ -38,8 +42,9 @@ def download(
 ) -> None:
     """Write the splits that `data` names, and split those of `hold_out` that it lacks off train."""
     reading = Reading(langs, data.columns, data.encoding)
+    used: list[Path] = []
     with ExitStack() as stack:
-        corpus = cache(lambda spec: stack.enter_context(open_corpus(spec, reading, out)))
+        corpus = cache(lambda spec: stack.enter_context(open_corpus(spec, reading, out, used)))
         splits = {
             name: aligned_split(local_path(source), local_path(target), reading)
             for name, (source, target) in _file_pairs(data).items()
@@ -47,10 +52,11 @@ def download(
         for name, origin in _origins(data).items():
             if split := origin.choose(corpus(origin.spec), name):
                 splits[name] = split
+        used += (path for split in splits.values() for path in split.files)
         if "train" not in splits and (hold_out or not splits):
-            found = f"{data.corpus} has {', '.join(corpus(data.corpus))}" if data.corpus else ""
+            found = data.corpus and f"{public(data.corpus)} has {', '.join(corpus(data.corpus))}"
             raise UserError(
-                f"There are no training pairs{found and f': {found}, but no train'}. "
+                f"There are no training pairs{f': {found}, but no train' if found else ''}. "
                 "Give --train SOURCE TARGET, or a corpus that has them."
             )
         missing = [name for name in ("test", "dev") if name in hold_out and name not in splits]
@@ -79,8 +85,25 @@ def local_inputs(data: DataSettings, langs: tuple[str, str]) -> list[Path]:
             paths += split.files
     for path in paths:
         if not path.exists() or path.is_dir():
-            raise UserError(f"{path}: no such file.")
+            link = f" It is a link to {path.readlink()}." if path.is_symlink() else ""
+            raise UserError(f"{path}: no such file.{link}")
     return list(dict.fromkeys(paths))
+
+
+def refuse_mixture(new: Path, out: Path, langs: tuple[str, str]) -> None:
+    """Refuse to replace some of the files that an earlier download wrote in `out`, but not all."""
+    earlier = [
+        path
+        for path in map(out.joinpath, Manifest.read(out).files)
+        if path.stem in SPLITS and path.suffix and path.exists()
+        if path.suffix[1:] in language_pair(langs) or is_language(path.suffix[1:])
+    ]
+    left = [path for path in earlier if not (new / path.name).exists()]
+    if left and not all(filecmp.cmp(p, new / p.name, False) for p in earlier if p not in left):
+        raise UserError(
+            f"{', '.join(map(str, left))} of an earlier download would stay beside other text. "
+            "Remove those files, or choose another --out."
+        )
 
 
 class _Origin(NamedTuple):
@@ -99,7 +122,8 @@ class _Origin(NamedTuple):
             if self.borrowed or (name == "train" and only not in SPLITS):
                 return split
         if self.split or self.borrowed:
-            raise UserError(f"{self.spec} has no split {wanted}, only {', '.join(corpus)}.")
+            only = ", ".join(corpus)
+            raise UserError(f"{public(self.spec)} has no split {wanted}, only {only}.")
         return None
 
 
@@ -123,14 +147,15 @@ def _origins(data: DataSettings) -> dict[str, _Origin]:
 
 
 def _paths(out: Path, name: str, langs: tuple[str, str]) -> tuple[Path, Path]:
-    return out / f"{name}.{langs[0]}", out / f"{name}.{langs[1]}"
+    source, target = (out / f"{name}.{language_code(lang)}" for lang in langs)
+    return source, target
 
 
 def _copy(split: Split, paths: tuple[Path, Path], limit: int | None) -> int:
     where = " and ".join(map(str, split.files)) or f"The corpus's {paths[0].stem} split"
     pairs = split.read()
     try:
-        count = _write(map_blocks(_normalized, blocks_of(islice(pairs, limit))), paths)
+        count = _write(map_blocks(_normalized, _blocks(islice(pairs, limit))), paths)
     except UnicodeEncodeError as error:
         context = error.object[max(0, error.start - 30) : error.end].rpartition("\n")[2]
         raise UserError(f"{where}: half of a surrogate pair in {context!a}. Remove it.") from None
@@ -139,6 +164,24 @@ def _copy(split: Split, paths: tuple[Path, Path], limit: int | None) -> int:
     if any(path.stat().st_size == count for path in paths):  # nothing but line feeds
         raise UserError(f"{where}: empty, with no sentence pairs to read.")
     return count
+
+
+def _blocks(pairs: Iterable[Pair]) -> Iterator[list[Pair]]:
+    """Blocks are measured in characters, so that long lines cannot fill the memory."""
+    block: list[Pair] = []
+    size = 0
+    for pair in pairs:
+        block.append(pair)
+        size += len(pair[0]) + len(pair[1]) + 100
+        if size > _BLOCK_LENGTH:
+            yield block
+            block, size = [], 0
+    if block:
+        yield block
+
+
+def _read(paths: tuple[Path, Path]) -> Iterator[Pair]:
+    return cast(Iterator[Pair], read_parallel(*paths))
 
 
 def _normalized(pairs: list[Pair]) -> list[bytes]:
@@ -175,18 +218,18 @@ def _split_off(
         path.rename(aside)
     given = [path for name in ("dev", "test") if (path := _paths(out, name, langs)[0]).exists()]
     taken = {line for path in given for line in read_lines(path)}
-    assigned = assign_splits(read_aligned(*whole, "utf-8"), names, taken, seed)
+    assigned = assign_splits(_read(whole), names, taken, seed)
     held: dict[str, list[Pair]] = {name: [] for name in names}
 
     def remaining() -> Iterator[Pair]:
-        for index, pair in enumerate(read_aligned(*whole, "utf-8")):
+        for index, pair in enumerate(_read(whole)):
             if index in assigned:
                 held[assigned[index]].append(pair)
             else:
                 yield pair
 
     pairs = remaining()
-    counts = {"train": _write(map(_encoded, blocks_of(islice(pairs, max_pairs))), train)}
+    counts = {"train": _write(map(_encoded, _blocks(islice(pairs, max_pairs))), train)}
     deque(pairs, maxlen=0)
     for path in whole:
         path.unlink()

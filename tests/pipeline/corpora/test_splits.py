@@ -6,6 +6,7 @@ import pytest
 from xopen import xopen
 
 from nmt.errors import UserError
+from nmt.text import compression
 from pipeline.corpora import archives
 
 BOTH = ("dev", "test")
@@ -146,7 +147,7 @@ def test_a_fault_inside_an_archive_is_named_by_the_archive(tmp_path, load):
 def test_an_archive_cannot_write_outside_its_folder(tmp_path, name, member):
     path = pack(tmp_path / name, {member.format(tmp_path): "a\tb"})
     with pytest.raises(UserError, match="outside"):
-        archives.unpack(path, tmp_path / "inside")
+        archives.unpack(path, tmp_path / "inside", name)
     assert not (tmp_path / "escaped.tsv").exists()
 
 
@@ -155,11 +156,11 @@ def test_a_link_in_an_archive_is_not_followed(tmp_path, write):
     link.type, link.linkname = tarfile.SYMTYPE, str(write("private.tsv", "a\tb"))
     with tarfile.open(tmp_path / "a.tar", "w") as archive:
         archive.addfile(link)
-    assert archives.unpack(tmp_path / "a.tar", tmp_path / "inside") == []
+    assert archives.unpack(tmp_path / "a.tar", tmp_path / "inside", "a.tar") == []
 
 
 def test_an_archive_that_expands_too_far_is_refused_unwritten(tmp_path, monkeypatch):
-    monkeypatch.setattr(archives, "ALWAYS_ALLOWED_BYTES", 1000)
+    monkeypatch.setattr(compression, "ALWAYS_ALLOWED_BYTES", 1000)
     with pytest.raises(UserError, match="expands"):
-        archives.unpack(pack(tmp_path / "a.zip", {"a.tsv": "a" * 10**6}), tmp_path / "inside")
+        archives.unpack(pack(tmp_path / "a.zip", {"a.tsv": "a" * 10**6}), tmp_path / "inside", "a")
     assert not (tmp_path / "inside").exists()
