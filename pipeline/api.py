@@ -186,7 +186,9 @@ def bucket(
     ]
     text, words = _paths((source, target)), list(map(_path, vocabularies))
     held_out = _paths(dev) if dev else None
-    with output_folder(Path(out), [*text, *words, _path(links), *(held_out or ())]) as folder:
+    with output_folder(
+        Path(out), [*text, *words, _path(links), _path(tokenizers), *(held_out or ())]
+    ) as folder:
         bucket(*text, used, recipe.rare.scheme, folder, words, _path(links), held_out, encoding)
 
 
@@ -211,7 +213,7 @@ def translate(source: Place, *, model: Place, out: Place, settings: Settings | N
     from pipeline.stages.translate import translate
 
     recipe = load_recipe(settings)
-    with output_folder(Path(out), [Path(source)]) as folder:
+    with output_folder(Path(out), [Path(source), Path(model)]) as folder:
         translate(Path(model), Path(source), recipe.search, recipe.device, folder)
 
 
@@ -222,7 +224,7 @@ def postprocess(
     from pipeline.stages.restore import restore_lines
 
     recipe = load_recipe(settings)
-    with output_folder(Path(out)) as folder:
+    with output_folder(Path(out), [Path(model)]) as folder:
         restore_lines(Path(model), Path(translated), recipe.restore, folder)
 
 
@@ -280,11 +282,11 @@ def report(
     if in_place and (summary or others):
         raise UserError("An overlay or a summary needs a folder of its own. Name one with --out.")
     before = Manifest.read(home)
-    intact = in_place and all(before.holds(home, name) for name in before.files)
+    intact = in_place and before.intact(home).keys() == before.files.keys()
     with output_folder(home) if in_place else report_folder(home, ()) as folder:
         plot(runs, style, folder, summary)
     if intact:  # the numbers are the same, so a run's report stage is still fresh
-        Manifest.read(home)._replace(origin=before.origin).write(home)
+        Manifest(files=Manifest.read(home).files, origin=before.origin).write(home)
     return home
 
 

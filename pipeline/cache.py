@@ -2,14 +2,14 @@
 
 import json
 import logging
-import os
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pipeline.outputs import Fingerprint, Manifest, fingerprint, output_folder
-from pipeline.recipe import Recipe, by_key, mask_secrets
+from pipeline.outputs import Fingerprint, Manifest, Origin, fingerprint, output_folder
+from pipeline.recipe import Recipe, by_key
+from pipeline.secrets import seal_secrets, shown
 
 logger = logging.getLogger(__name__)
 
@@ -23,44 +23,48 @@ class Stage(NamedTuple):
     version: int = 1  # raised when a change to the code changes the result
 
 
-def ensure(stage: Stage) -> bool:
-    """Return whether the stage had to be built."""
+def ensure(stage: Stage, root: Path, protected: Sequence[Path] = ()) -> bool:
+    """Return whether the stage had to be built. No file of `protected` is overwritten."""
     manifest = Manifest.read(stage.out)
-    known = {name: Fingerprint(*row) for name, *row in (manifest.origin or {}).get("inputs", ())}
-    names = [os.path.relpath(path, stage.out.parent) for path in stage.inputs]
-    inputs = [(n, *fingerprint(p, known.get(n))) for n, p in zip(names, stage.inputs, strict=True)]
-    origin = {"version": stage.version, "settings": stage.settings, "inputs": inputs}
-    reasons = list(_changes(stage.out, manifest, json.loads(json.dumps(origin))))
-    if not reasons:
+    before, intact = manifest.origin, manifest.intact(stage.out)
+    known = [Fingerprint(*row[1:]) for row in before.inputs] if before else []
+    # A folder may be handed on, so its manifest names no path outside the run.
+    names = [p.relative_to(root) if p.is_relative_to(root) else p.name for p in stage.inputs]
+    inputs = [(str(n), *fingerprint(p, known)) for n, p in zip(names, stage.inputs, strict=True)]
+    settings = {key: seal_secrets(value) for key, value in stage.settings.items()}
+    origin = Origin(version=stage.version, settings=settings, inputs=inputs)
+    reasons = list(_changes(before, origin)) if before else ["not built yet"]
+    if before and (lost := sorted(manifest.files.keys() - intact.keys())):
+        reasons += [f"its {name} is missing or was altered" for name in lost]
+    if before and not reasons:
         logger.info(f"[{stage.name}] fresh")
+        # Noting the files' new stamps spares a copied run from hashing them each time.
+        stored = {key: seal_secrets(value) for key, value in before.settings.items()}
+        origin.settings = {key: stored.get(key, value) for key, value in settings.items()}
+        if (current := Manifest(files=intact, origin=origin)) != manifest:
+            current.write(stage.out)
         return False
     more = f", and {len(reasons) - 2} more changes" if len(reasons) > 2 else ""
     logger.info(f"[{stage.name}] {'; '.join(reasons[:2])}{more}")
     started = time.monotonic()
-    with output_folder(stage.out, stage.inputs, origin) as folder:
+    with output_folder(stage.out, [*stage.inputs, *protected], origin, clear=True) as folder:
         stage.build(folder)
     logger.info(f"[{stage.name}] done in {time.monotonic() - started:.1f} s")
     return True
 
 
-def _changes(out: Path, manifest: Manifest, now: Mapping[str, Any]) -> Iterator[str]:
-    if not (before := manifest.origin):
-        yield "not built yet"
-        return
-    if before["version"] != now["version"]:
+def _changes(before: Origin, now: Origin) -> Iterator[str]:
+    if before.version != now.version:
         yield "this release builds it differently"
-    # A setting that is newer than the stored run had, in effect, its default.
-    earlier = by_key(Recipe().model_dump(mode="json")) | before["settings"]
-    for key, new in now["settings"].items():
-        old = mask_secrets(earlier[key])  # as the run's own recipe file has it
-        if new not in (earlier[key], old):
-            yield f"{key} changed from {json.dumps(old)} to {json.dumps(mask_secrets(new))}"
-    if len(before["inputs"]) != len(now["inputs"]):
+    # Stored settings are read with defaults for new ones.
+    earlier = by_key(Recipe().model_dump(mode="json")) | before.settings
+    for key, new in now.settings.items():
+        old = seal_secrets(earlier[key])
+        if new not in (old, shown(old)):  # the run's own recipe file has it as shown
+            yield f"{key} changed from {json.dumps(shown(old))} to {json.dumps(shown(new))}"
+    if len(before.inputs) != len(now.inputs):
         yield "it has other input files"
     else:
-        for (*_, old), (name, *_, new) in zip(before["inputs"], now["inputs"], strict=True):
+        for (*_, old), (name, *_, new) in zip(before.inputs, now.inputs, strict=True):
             if old != new:
                 yield f"{name} changed"
-    for name in manifest.files:
-        if not manifest.holds(out, name):
-            yield f"its {name} is missing or was altered"

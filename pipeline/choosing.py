@@ -39,12 +39,12 @@ def settle(recipe: Recipe, train: tuple[Path, Path], langs: tuple[str, str], roo
         choices = {"settings": {}} if begun else choose(train, langs, gpu=_has_gpu(recipe.device))
         write_lines(out / _CHOICES_FILE, [json.dumps(choices, indent=2)])
 
-    ensure(Stage("choose", saved.parent, {}, train, build))
+    ensure(Stage("choose", saved.parent, {}, train, build), root)
     choices = json.loads(saved.read_bytes())
     chosen = left_open(choices["settings"], recipe)
     settled = recipe.updated(chosen | {"choose": False})
     write = partial(_write_recipe, settled, chosen)
-    ensure(Stage("recipe", written.parent, by_key(settled.masked()), [saved], write))
+    ensure(Stage("recipe", written.parent, by_key(settled.masked()), [saved], write), root)
     if not choices["settings"]:
         logger.info(f"Keeping the settings that this run began with. To choose, delete {saved}.")
     elif chosen:
@@ -88,7 +88,7 @@ def left_open(choices: Mapping[str, Any], recipe: Recipe) -> dict[str, Any]:
 
 
 def _was_tokenized(train: tuple[Path, Path], root: Path) -> bool:
-    inputs = (Manifest.read(root / "tokenize").origin or {}).get("inputs", ())
+    inputs = origin.inputs if (origin := Manifest.read(root / "tokenize").origin) else []
     return {fingerprint(path).digest for path in train} <= {digest for *_, digest in inputs}
 
 

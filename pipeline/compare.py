@@ -80,11 +80,15 @@ class _Comparison:
         def build(out: Path) -> None:
             work = home.with_name("checkpoints")
             train(data, recipe.model, recipe.train, recipe.seed, recipe.device, work, out)
-            finish_model(list(map(Dictionary.read, dictionaries)), home, out)
+            finish_model(
+                list(map(Dictionary.read, dictionaries)), recipe.train.init_from, home, out
+            )
 
         inputs = [*(data / name for name in sorted(Manifest.read(data).files)), *dictionaries]
         inputs += model_files(Path(recipe.train.init_from)) if recipe.train.init_from else []
-        ensure(Stage("train", home, _settings(recipe, TRAINING), inputs, build))
+        settings = _settings(recipe, TRAINING)
+        del settings["train.init_from"]  # a path of the user's, whose files are among the inputs
+        ensure(Stage("train", home, settings, inputs, build), self.root)
 
     def translate(self, variant: Variant) -> None:
         recipe, source = variant.recipe, self._raw("test")[0]
@@ -105,7 +109,7 @@ class _Comparison:
 
         inputs = [source, *(path for model in models for path in model_files(model))]
         folder = self._translations(variant)
-        ensure(Stage("translate", folder, _settings(recipe, SEARCH), inputs, build))
+        ensure(Stage("translate", folder, _settings(recipe, SEARCH), inputs, build), self.root)
 
     def evaluate(self, variants: Sequence[Variant], out: Path) -> None:
         source, reference = self._raw("test")

@@ -4,15 +4,17 @@ import hashlib
 import json
 import logging
 import shutil
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 from filelock import FileLock, Timeout
+from pydantic import BaseModel, BeforeValidator
 
 from nmt.errors import UserError
+from pipeline.guard import identities, refuse_overwriting
 
 logger = logging.getLogger(__name__)
 MANIFEST = ".manifest.json"
@@ -21,47 +23,62 @@ _ASIDE = ".building"
 
 class Fingerprint(NamedTuple):
     size: int
-    modified: int
+    stamp: int | str  # differs after any write; if it does, only the digest can tell
     digest: str
 
 
-def fingerprint(path: Path, known: Fingerprint | None = None) -> Fingerprint:
-    """Hash a file, unless its size and time are still those of `known`."""
-    status = path.stat()
-    if known and (known.size, known.modified) == (status.st_size, status.st_mtime_ns):
-        return known
+def fingerprint(path: Path, known: Iterable[Fingerprint] = ()) -> Fingerprint:
+    """Hash a file, unless it is untouched since one of `known` was taken."""
+    size, stamp = _status(path)
+    for each in known:
+        if (each.size, each.stamp) == (size, stamp):
+            return each
     with path.open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()
-    return Fingerprint(status.st_size, status.st_mtime_ns, digest)
+        return Fingerprint(size, stamp, hashlib.file_digest(file, "sha256").hexdigest())
 
 
-class Manifest(NamedTuple):
-    """The files that we wrote in a folder and, once they are complete, what from."""
+def _status(path: Path) -> tuple[int, str]:
+    """Programs can set a file's time of modification back, but not its time of change."""
+    status = path.stat()
+    return status.st_size, f"{status.st_ino}:{status.st_mtime_ns}:{status.st_ctime_ns}"
 
-    files: dict[str, Fingerprint]
-    origin: Mapping[str, Any] | None = None
+
+class Origin(BaseModel):
+    """What a stage was built from."""
+
+    version: int
+    settings: dict[str, Any]
+    inputs: list[tuple[str, int, int | str, str]]  # a name, and its fingerprint
+
+
+class Manifest(BaseModel):
+    """The files that we wrote in a folder and, once a stage is complete, what from."""
+
+    files: dict[str, Fingerprint] = {}
+    origin: Annotated[Origin | None, BeforeValidator(lambda saved: saved or None)] = None
 
     @classmethod
     def read(cls, folder: Path) -> "Manifest":
+        """A manifest that is missing or damaged vouches for nothing."""
         try:
-            saved = json.loads((folder / MANIFEST).read_bytes())
+            saved = cls.model_validate(json.loads((folder / MANIFEST).read_bytes()))
         except (FileNotFoundError, ValueError):
-            return cls({})
-        files = {name: Fingerprint(*row) for name, row in saved["files"].items()}
-        inside = {
-            n: f for n, f in files.items() if not Path(n).anchor and ".." not in Path(n).parts
-        }
-        return cls(inside, saved["origin"])
+            return cls()
+        outside = (name for name in saved.files if Path(name).anchor or ".." in Path(name).parts)
+        return cls() if any(outside) else saved
 
     def write(self, folder: Path) -> None:
         aside = folder / f"{MANIFEST}.new"
-        aside.write_text(json.dumps(self._asdict(), indent=1), encoding="utf-8")
+        aside.write_text(json.dumps(self.model_dump(), indent=1), encoding="utf-8")
         aside.replace(folder / MANIFEST)
 
-    def holds(self, folder: Path, name: str) -> bool:
-        """Whether the file is there as we wrote it."""
-        known, path = self.files.get(name), folder / name
-        return bool(known and path.is_file() and fingerprint(path, known).digest == known.digest)
+    def intact(self, folder: Path) -> dict[str, Fingerprint]:
+        """Those of the files that are there as we wrote them."""
+        there = (name for name in self.files if (folder / name).is_file())
+        now = {name: fingerprint(folder / name, [self.files[name]]) for name in there}
+        return {
+            name: found for name, found in now.items() if found.digest == self.files[name].digest
+        }
 
 
 @contextmanager
@@ -83,13 +100,13 @@ def locked(folder: Path) -> Iterator[None]:
 
 @contextmanager
 def output_folder(
-    out: Path, inputs: Iterable[Path | None] = (), origin: Mapping[str, Any] | None = None
+    out: Path, inputs: Sequence[Path | None] = (), origin: Origin | None = None, clear: bool = False
 ) -> Iterator[Path]:
     """Yield an empty folder whose files, if the block succeeds, replace our earlier ones in `out`.
 
     Other files in `out` stay. If one of them, or one of `inputs`, has the name of a new file,
-    nothing is changed. A file of ours that was edited is renamed, not replaced. With `origin`,
-    the folder is a run's stage, and earlier files of ours go even if nothing replaces them.
+    nothing is changed. A file of ours that was edited is renamed, not replaced. With `clear`,
+    earlier files of ours go even if nothing replaces them.
     """
     with locked(out):
         aside = out / _ASIDE
@@ -97,7 +114,7 @@ def output_folder(
         aside.mkdir()
         try:
             yield aside
-            _publish(aside, out, {path.resolve() for path in inputs if path}, origin)
+            _publish(aside, out, inputs, origin, clear)
         finally:
             shutil.rmtree(aside, ignore_errors=True)
 
@@ -117,34 +134,36 @@ def unused_name(path: Path, label: str) -> Path:
     return next(name for name in names if not name.exists())
 
 
-def _publish(aside: Path, out: Path, inputs: set[Path], origin: Mapping[str, Any] | None) -> None:
-    before = Manifest.read(out)
-    ours = {n for n in before.files if before.holds(out, n) and (out / n).resolve() not in inputs}
+def _publish(
+    aside: Path, out: Path, inputs: Sequence[Path | None], origin: Origin | None, clear: bool
+) -> None:
+    before, read = Manifest.read(out), identities(inputs)
     files = {name: fingerprint(aside / name) for name in files_under(aside)}
-    in_the_way = [
-        name
-        for name in sorted(files.keys() - ours)
-        if (out / name).exists() and not Manifest(files).holds(out, name)
-    ]
-    for name in in_the_way:
-        if (is_input := (out / name).resolve() in inputs) or name not in before.files:
-            raise UserError(
-                f"{out / name} is {'an input' if is_input else 'not a file that nmt wrote'}, and "
-                "would be overwritten. Move it, or choose another --out."
-            )
+    is_input = {name for name in before.files | files if identities([out / name]) & read}
+    ours = {name: found for name, found in before.intact(out).items() if name not in is_input}
+    taken = {name: found for name, found in files.items() if (out / name).exists()}
+    others = {name: found for name, found in taken.items() if name not in ours}
+    in_the_way = sorted(others.keys() - Manifest(files=others).intact(out).keys())
+    refuse_overwriting(inputs, (out / name for name in in_the_way))
+    if foreign := [name for name in in_the_way if name not in before.files]:
+        raise UserError(
+            f"{out / foreign[0]} is not a file that nmt wrote, and would be overwritten. "
+            "Move it, or choose another --out."
+        )
     for name in in_the_way:
         kept_as = (out / name).rename(unused_name(out / name, "edited"))
         logger.warning(f"{out / name} had been altered, and is kept as {kept_as.name}")
-    for name in files.keys() - before.files.keys():
+    for name in taken.keys() - before.files.keys():
         # The user's file already has this very content. Claimed, it could later be replaced.
-        if (out / name).exists() and (not origin or (out / name).resolve() in inputs):
+        if not origin or name in is_input:
             del files[name]
-    for name in ours & files.keys() if origin is None else ours:
+    kept = {} if clear else {name: found for name, found in ours.items() if name not in files}
+    for name in ours.keys() - kept.keys():
         (out / name).unlink()
     # Claim the names first: killed half-way, the folder is unfinished but still ours.
-    kept = {name: before.files[name] for name in ours if (out / name).exists()}
-    Manifest(kept | files).write(out)
-    for name in files:
+    Manifest(files=kept | files).write(out)
+    for name, found in files.items():
         (out / name).parent.mkdir(parents=True, exist_ok=True)
         (aside / name).replace(out / name)
-    Manifest(kept | files, origin).write(out)
+        kept[name] = Fingerprint(*_status(out / name), found.digest)
+    Manifest(files=kept, origin=origin).write(out)

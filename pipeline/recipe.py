@@ -1,10 +1,9 @@
 """All settings of a run, gathered from a TOML file and from the command line."""
 
-import json
 import os
-import re
 import tomllib
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +19,8 @@ from nmt.settings.text import CleanSettings, TokenizeSettings, VocabSettings
 from nmt.settings.training import TrainSettings
 from nmt.text.lines import read_text
 from pipeline.corpora.settings import DataSettings
+from pipeline.secrets import mask_secrets
 
-MASK = "***"  # stands for what may be secret in a URL
 Settings = Mapping[str, Any] | Iterable[str]  # values by dotted key, or `KEY=VALUE` assignments
 
 
@@ -70,12 +69,6 @@ class Recipe(Section):
         return _parse(self.model_dump(exclude_unset=True), settings)
 
 
-def mask_secrets(settings: Any, login: str = f"{MASK}@", query: str = f"?{MASK}") -> Any:
-    """Replace the login and the query of each URL in a JSON value."""
-    text = re.sub(r'(?<=://)[^/"]*@', login, json.dumps(settings))
-    return json.loads(re.sub(r'(://[^?"]*)\?(?:[^"\\]|\\.)*', rf"\1{query}", text))
-
-
 def by_key(settings: Mapping[str, Any]) -> dict[str, Any]:
     """A dumped recipe's values by their dotted keys."""
     flat: dict[str, Any] = {}
@@ -110,7 +103,9 @@ def _parse(values: dict[str, Any], overrides: Mapping[str, Any]) -> Recipe:
                 table[section] = {}
             table = table[section]
         table[name] = _plain(value)
-    return Recipe.parse(values)
+    with suppress(UserError):
+        return Recipe.parse(values)
+    return Recipe.parse(mask_secrets(values))  # the same mistake, told without secrets
 
 
 def _plain(value: Any) -> Any:
@@ -122,8 +117,9 @@ def _plain(value: Any) -> Any:
 
 def _parse_assignment(assignment: str) -> tuple[str, Any]:
     key, equals, text = (part.strip() for part in assignment.partition("="))
-    if not equals:
-        raise UserError(f"--set {assignment}: write it as KEY=VALUE, such as train.epochs=5.")
+    if not equals or "://" in key:
+        given = mask_secrets(assignment)
+        raise UserError(f"--set {given}: write it as KEY=VALUE, such as train.epochs=5.")
     try:
         return key, tomllib.loads(f"value = {text}")["value"]
     except tomllib.TOMLDecodeError:

@@ -5,6 +5,8 @@ from collections.abc import Collection, Iterator
 from itertools import groupby
 from typing import Any, Literal, NamedTuple, Union, get_args, get_origin
 
+import tomlkit
+
 from pipeline.recipe import Recipe, by_key
 
 
@@ -45,8 +47,8 @@ def recipe_lines(recipe: Recipe, chosen: Collection[str]) -> Iterator[str]:
     for section, keys in groupby(values, lambda key: key.rpartition(".")[0]):
         yield from ("", f"[{section}]") if section else ("",)
         for key in keys:
-            name, value = key.rpartition(".")[2], json.dumps(values[key], ensure_ascii=False)
-            line = f"# {name} is unset" if value == "null" else f"{name} = {value}"
+            name, value = key.rpartition(".")[2], values[key]
+            line = f"# {name} is unset" if value is None else tomlkit.dumps({name: value}).strip()
             yield line + "  # chosen" * (key in chosen)
 
 

@@ -19,7 +19,8 @@ from pipeline.cache import Stage, ensure
 from pipeline.choosing import settle
 from pipeline.finetuning import inherit
 from pipeline.outputs import Manifest, locked
-from pipeline.recipe import MASK, Recipe, by_key
+from pipeline.recipe import Recipe, by_key
+from pipeline.secrets import MASK
 from pipeline.stages.align import align, build_dictionary
 from pipeline.stages.annotate import annotate
 from pipeline.stages.bucket import bucket
@@ -79,15 +80,18 @@ class _Chain:
         inputs = local_inputs(self.recipe.data, self.langs)
         steps = STEPS[: STEPS.index(until) + 1]
         with locked(self.root):
-            ensure(self._stage("download", ["data", "langs", "seed"], inputs, self._download))
+            update = partial(
+                ensure, root=self.root, protected=[*inputs, *filter(None, [self.base])]
+            )
+            update(self._stage("download", ["data", "langs", "seed"], inputs, self._download))
             if self.recipe.choose and until != "download":
                 self._adopt(settle(self.recipe, self._raw("train"), self.langs, self.root))
-            new_text = _ensure_within(steps, self._count())
+            new_text = _ensure_within(steps, update, self._count())
             if "train" in steps and (new_text or not Manifest.read(self.root / "train").origin):
                 from pipeline.estimate import expected_wait
 
                 logger.info(expected_wait(self.recipe, self._clean(), self._vocabularies()))
-            _ensure_within(steps, chain(self._prepare(), self._train(), self._test()))
+            _ensure_within(steps, update, chain(self._prepare(), self._train(), self._test()))
         return self.recipe
 
     def _download(self, out: Path) -> None:
@@ -166,7 +170,7 @@ class _Chain:
         if self.base and (self.base / DICTIONARY_FILE).exists():
             dictionaries.append(self.base / DICTIONARY_FILE)
         assemble = partial(assemble_model, trained, dictionaries, self.model)
-        yield Stage("model", self.model, {}, [*_files(trained), *dictionaries], assemble)
+        yield Stage("model", self.model, {}, [*_files(trained), *dictionaries], assemble, version=2)
 
     def _test(self) -> Iterator[Stage]:
         recipe, root, model = self.recipe, self.root, self.model
@@ -211,7 +215,8 @@ class _Chain:
             )
 
         inputs = [source, reference, *systems.values(), *corpus, vocabulary]
-        yield self._stage("evaluate", ["evaluate", "tokenize", "langs"], inputs, build_scores)
+        stage = self._stage("evaluate", ["evaluate", "tokenize", "langs"], inputs, build_scores)
+        yield stage._replace(version=2)
 
         build = partial(inspect_model, model, source, recipe.report.phrases, device=recipe.device)
         yield self._stage("inspect", ["report.phrases"], [source, *_files(model)], build)
@@ -257,10 +262,12 @@ class _Chain:
         )
 
 
-def _ensure_within(steps: Sequence[Step], stages: Iterator[Stage]) -> bool:
+def _ensure_within(
+    steps: Sequence[Step], update: Callable[[Stage], bool], stages: Iterator[Stage]
+) -> bool:
     """Stop at the first stage outside `steps`. Return whether any had to be built."""
     wanted = takewhile(lambda stage: _PART_OF.get(stage.name, stage.name) in steps, stages)
-    return any(list(map(ensure, wanted)))
+    return any(list(map(update, wanted)))
 
 
 def _sides(folder: Path, pattern: str) -> tuple[Path, Path]:

@@ -7,9 +7,10 @@ from pathlib import Path
 from nmt.errors import UserError
 from nmt.rare.dictionary import Dictionary
 from pipeline.finetuning import inherit
+from pipeline.guard import refuse_overwriting
 from pipeline.outputs import output_folder, work_folder
 from pipeline.recipe import Recipe
-from pipeline.stages.model import finish_model
+from pipeline.stages.model import finish_model, model_files
 from pipeline.stages.train import train
 
 
@@ -19,6 +20,7 @@ def train_from_buckets(
     recipe = inherit(recipe, model)
     if data.resolve() == model.resolve():
         raise UserError("--data and --model need folders of their own.")
+    refuse_overwriting([dictionary], model_files(model))  # now, and not after training
     dictionaries = [Dictionary.read(dictionary, encoding)] if dictionary else []
     work = work_folder(model) / "checkpoints"
     fill = partial(train, data, recipe.model, recipe.train, recipe.seed, recipe.device, work)
@@ -27,4 +29,4 @@ def train_from_buckets(
         return
     with output_folder(model, [dictionary]) as folder:
         fill(folder)
-        finish_model(dictionaries, model, folder)
+        finish_model(dictionaries, recipe.train.init_from, model, folder)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TextIO
 
 from nmt.errors import UserError
-from nmt.frontend import adopt_tokens
+from nmt.frontend import MAX_TOKENS, adopt_tokens
 from nmt.rare.attention import format_attention
 from nmt.rare.glossary import Glossary
 from nmt.rare.links import format_links
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 _BATCHES_SORTED = 32  # lines for this many batches are sorted by length together
+_WIDEST_MATRIX = 2 * MAX_TOKENS  # source tokens; a line's attention grows with their square
 
 
 class Extras(NamedTuple):
@@ -40,15 +41,9 @@ class Extras(NamedTuple):
         attention: Path | None,
         links: Path | None,
         trace: Path | None,
-        inputs: Iterable[Path | None],
     ) -> Iterator["Extras"]:
         if (attention or links) and not translator.backend.attends:
             raise UserError("This model has no attention, so it gives no --attention or --links.")
-        taken = {path.resolve() for path in inputs if path}
-        for path in filter(None, (attention, links, trace)):
-            if path.resolve() in taken:
-                raise UserError(f"{path} is named twice, and would be overwritten.")
-            taken.add(path.resolve())
         with ExitStack() as stack:
             yield cls._make(
                 path and stack.enter_context(path.open("w", 1, "utf-8", newline="\n"))
@@ -57,7 +52,7 @@ class Extras(NamedTuple):
 
     def write_attention(self, result: "Translation | Score") -> None:
         if self.attention:
-            weights = result.attention
+            weights = result.attention if len(result.source) <= _WIDEST_MATRIX else None
             print("[]" if weights is None else format_attention(weights), file=self.attention)
         if self.links:
             print(format_links(result.links), file=self.links)
@@ -73,7 +68,7 @@ def translate_file(
     encoding: str,
 ) -> Iterator[list[str]]:
     """Yield output lines in blocks; from a pipe, for whatever has arrived."""
-    number, copied = 0, []
+    number, copied, unwritten = 0, [], []
     for arrived in read_blocks(file, encoding):
         for lines in blocks_of(arrived, _BATCHES_SORTED * translator.settings.batch_size):
             output = []
@@ -92,12 +87,19 @@ def translate_file(
                     )
                 if len(line) > MAX_LINE_LENGTH:
                     copied.append(number)
+                if extras.attention and len(found[0].source) > _WIDEST_MATRIX:
+                    unwritten.append(number)
             yield output
-    if copied:
-        raise UserError(
-            f"{display_name(file)}, line {', '.join(map(str, copied[:10]))}: over the limit of "
-            f"{MAX_LINE_LENGTH:,} characters, so copied unchanged. The rest was translated."
-        )
+    limits = {
+        f"{MAX_LINE_LENGTH:,} characters, so copied unchanged. The rest was translated.": copied,
+        f"{_WIDEST_MATRIX:,} tokens, so its attention is []. --links has no such limit.": unwritten,
+    }
+    if faults := [
+        f"{display_name(file)}, line {', '.join(map(str, numbers[:10]))}: over the limit of {limit}"
+        for limit, numbers in limits.items()
+        if numbers
+    ]:
+        raise UserError("\n".join(faults))
 
 
 def score_files(
@@ -144,7 +146,7 @@ def rescore_file(
     """Each source line's entries, best first."""
     lines = list(read_lines(source, encoding))
     ranked: list[list[Entry]] = [[] for _ in lines]
-    entries = list(read_n_best(n_best, len(lines), encoding))
+    entries = list(read_n_best(n_best, lines, encoding))
     for block in blocks_of(entries, _BATCHES_SORTED * translator.settings.batch_size):
         scores = translator.score([lines[e.sentence] for e in block], [e.text for e in block])
         for entry, score in zip(block, scores, strict=True):

@@ -10,13 +10,25 @@ recipes=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 checkout=$(dirname "$recipes")
 venv=${NMT_VENV:-$checkout/.venv}
 
+# usage: require_python INTERPRETER REMEDY
+require_python() {
+  "$1" -c 'import sys; sys.exit(sys.version_info < (3, 11))' && return
+  echo "Error: Python 3.11 or later is needed, and $1 is $("$1" --version 2>&1). $2" >&2
+  exit 1
+}
+
 # install [EXTRAS], such as: install "[test]"
 install() {
   local wanted stamp=$venv/.installed${1:+-with-extras}
   wanted="$checkout $(cat "$checkout/pyproject.toml" "$checkout/constraints.txt" | cksum)"
   if [[ ! -f $stamp || $(<"$stamp") != "$wanted" ]]; then
+    if [[ -x $venv/bin/pip ]]; then
+      require_python "$venv/bin/python" "Delete $venv, or name another place with NMT_VENV."
+    else
+      require_python "${PYTHON:-python3}" "Name another, as in PYTHON=python3.11 $0"
+      "${PYTHON:-python3}" -m venv "$venv"
+    fi
     echo "Installing into $venv" >&2
-    [[ -x $venv/bin/pip ]] || "${PYTHON:-python3}" -m venv "$venv"
     "$venv/bin/python" -m pip install --quiet --constraint "$checkout/constraints.txt" \
       --editable "$checkout${1:-}" >&2
     echo "$wanted" >"$stamp"

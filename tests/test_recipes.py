@@ -126,3 +126,19 @@ def test_wmt14_downloads_no_test_set_beside_local_data(recipe, name, tmp_path):
     (tmp_path / "newstest2014.en.gz").touch()
     data = settings_of(recipe(name, tmp_path, dry=True)).data
     assert (data.dev_from, data.test_from) == ("newstest2013", "newstest2014")
+
+
+def test_an_old_python_is_named_and_leaves_nothing_behind(tmp_path):
+    old = tmp_path / "python3.10"
+    pretend = "import sys; sys.version_info = (3, 10); exec(sys.argv[1])"
+    old.write_text(
+        '#!/bin/sh\n[ "$1" = --version ] && exec echo Python 3.10.1\n'
+        f'exec {shlex.quote(sys.executable)} -c "{pretend}" "$2"\n'
+    )
+    old.chmod(0o755)
+    env = os.environ | {"PYTHON": str(old), "NMT_VENV": str(tmp_path / "venv")}
+    result = subprocess.run([CHECKOUT / "recipes/demo.sh"], env=env, capture_output=True, text=True)
+    assert "3.11 or later is needed" in result.stderr
+    assert "Python 3.10.1" in result.stderr
+    assert result.returncode == 1
+    assert not (tmp_path / "venv").exists()

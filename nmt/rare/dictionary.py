@@ -37,6 +37,9 @@ class Dictionary:
     def __len__(self) -> int:
         return len(self._rows)
 
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._rows)
+
     def entries(self, word: str) -> Sequence[Entry]:
         return [Entry(*row) for row in self._rows.get(word, ())]
 

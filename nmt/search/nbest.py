@@ -1,7 +1,7 @@
 """Moses' n-best format: `index ||| text ||| features ||| score`, indexed from zero."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,14 +23,16 @@ class Entry(NamedTuple):
 
     def rescored(self, log_probability: float, weight: float) -> "Entry":
         """Sutskever et al. 2014, section 3.2, where the weight is one half."""
+        mean = (1 - weight) * self.score + weight * log_probability
         return self._replace(
             features=f"{self.features} Rescore= {log_probability:.4f}".strip(),
-            score=(1 - weight) * self.score + weight * log_probability,
+            score=-math.inf if math.isnan(mean) else mean,  # ruled out, whatever its weight
         )
 
 
-def read_n_best(path: Path, sentences: int, encoding: str = "utf-8") -> Iterator[Entry]:
-    """Read the entries for a source of `sentences` lines. Fields past the score are ignored."""
+def read_n_best(path: Path, sources: Sequence[str], encoding: str = "utf-8") -> Iterator[Entry]:
+    """Read the entries for each line of `sources`. Fields past the score are ignored."""
+    missing = {index for index, line in enumerate(sources) if line.strip()}
     for number, line in enumerate(read_lines(path, encoding), 1):
         if not line.strip():
             continue
@@ -40,8 +42,14 @@ def read_n_best(path: Path, sentences: int, encoding: str = "utf-8") -> Iterator
             entry = Entry(int(index), text.replace(_ESCAPED_BAR, _BAR), features, float(score))
         except ValueError:
             raise UserError(f"{where}: expected `index ||| text ||| features ||| score`.") from None
-        if not 0 <= entry.sentence < sentences:
+        if not 0 <= entry.sentence < len(sources):
             raise UserError(f"{where}: no source line has the index {index}. They count from 0.")
-        if math.isnan(entry.score):
+        if not entry.score < math.inf:
             raise UserError(f"{where}: the score is not a number.")
+        missing.discard(entry.sentence)
         yield entry
+    if missing:
+        raise UserError(
+            f"{display_name(path)} has no entry with the index {min(missing)}, and lacks "
+            f"{len(missing):,} of {len(sources):,} lines in all. Is it cut short?"
+        )

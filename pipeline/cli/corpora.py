@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from pipeline.cli.options import Assignments, Encoding, Langs, Out, with_settings
+from pipeline.cli.options import Assignments, CorpusEncoding, Langs, Out, with_settings
 
 app = typer.Typer()
 
@@ -14,7 +14,7 @@ def download(
     spec: Annotated[str, typer.Argument(metavar="SPEC", help="The corpus to read.")],
     langs: Langs,
     out: Out,
-    encoding: Encoding = "utf-8",
+    encoding: CorpusEncoding = None,
     assignments: Assignments = None,
 ) -> None:
     """Fetch or convert a corpus into plain files, DIR/SPLIT.LANG.
@@ -30,5 +30,4 @@ def download(
     from pipeline import api
 
     assert langs  # Typer requires it
-    named = None if encoding == "utf-8" else encoding
-    api.download(spec, langs=langs, out=out, settings=assignments, encoding=named)
+    api.download(spec, langs=langs, out=out, settings=assignments, encoding=encoding)

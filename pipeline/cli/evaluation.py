@@ -9,6 +9,7 @@ import typer
 from nmt.errors import UserError
 from pipeline.cli.options import (
     Assignments,
+    Command,
     Corpus,
     CorpusEncoding,
     Encoding,
@@ -119,7 +120,7 @@ def _toml_argument(description: str, name: str) -> Any:
     return typer.Argument(help=description, metavar=name, exists=True, dir_okay=False)
 
 
-@app.command(epilog="`nmt settings` lists every setting.")
+@app.command(cls=Command, epilog="`nmt settings` lists every setting.")
 def compare(
     recipe: Annotated[Path, _toml_argument("The settings that all share.", "RECIPE.toml")],
     variants: Annotated[Path, _toml_argument("Each system's own settings.", "VARIANTS.toml")],

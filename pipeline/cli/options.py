@@ -8,11 +8,19 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
+from nmt.errors import UserError
+from pipeline.guard import refuse_overwriting
+
 STDIN = Path("-")
+_INPUTS = ("FILE", "SPEC", "SOURCE TARGET")  # what help shows for an option that names input
 
 
 def file_option(description: str, *names: str) -> Any:
     return typer.Option(*names, help=description, metavar="FILE", exists=True, dir_okay=False)
+
+
+def output_option(description: str) -> Any:
+    return typer.Option(help=description, metavar="OUTFILE", dir_okay=False)
 
 
 InputFile = Annotated[
@@ -32,6 +40,7 @@ RecipeFile = Annotated[
         help="Settings, which flags override.", metavar="RECIPE.toml", exists=True, dir_okay=False
     ),
 ]
+Trace = Annotated[Path | None, output_option("Write what became of each marker.")]
 Out = Annotated[Path, typer.Option(help="Folder to write.", metavar="DIR", file_okay=False)]
 ModelFolder = Annotated[Path, typer.Option(help="Model folder.", metavar="DIR", file_okay=False)]
 Corpus = Annotated[
@@ -52,10 +61,30 @@ Assignments = Annotated[
 ]
 
 
+class Command(TyperCommand):
+    """A command that drops no input in silence, and writes over none."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        *_, given = self.make_parser(ctx).parse_args(list(args))
+        for option in given:
+            if option.metavar in _INPUTS and given.count(option) > 1 and not option.multiple:
+                raise UserError(f"{option.opts[0]} is given more than once. Give only one.")
+        return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: Any) -> Any:
+        def paths(*metavars: str) -> list[Path]:
+            named = (p.name for p in self.params if p.metavar in metavars and p.name != "out")
+            values = filter(None, (ctx.params[name] for name in named))
+            return [Path(p) for v in values for p in (v if isinstance(v, list | tuple) else [v])]
+
+        refuse_overwriting(paths(*_INPUTS, "DIR"), [STDIN, *paths("OUTFILE")])
+        return super().invoke(ctx)
+
+
 def with_settings(*sections: str) -> type[TyperCommand]:
     """A command class whose help ends with these sections' settings, loaded only when shown."""
 
-    class Command(TyperCommand):
+    class WithSettings(Command):
         def format_epilog(self, ctx: Any, formatter: Any) -> None:
             from pipeline.reference import describe_settings
 
@@ -64,7 +93,7 @@ def with_settings(*sections: str) -> type[TyperCommand]:
                     [(f"{s.key}={s.default}", s.description) for s in describe_settings(sections)]
                 )
 
-    return Command
+    return WithSettings
 
 
 def print_lines(lines: Iterable[str]) -> None:

@@ -7,8 +7,10 @@ import typer
 
 from pipeline.cli.options import (
     Assignments,
+    Command,
     Encoding,
     Out,
+    Trace,
     file_option,
     print_lines,
     with_settings,
@@ -39,7 +41,7 @@ def align(
     api.align(source, target, out=out, priors=priors, settings=assignments, encoding=encoding)
 
 
-@app.command()
+@app.command(cls=Command)
 def aer(
     links: Annotated[Path, file_option("Links counted from 0, or attention weights.")],
     gold: Annotated[Path, file_option("Gold links: sure i-j, possible ipj.")],
@@ -56,7 +58,7 @@ def aer(
     print_lines(f"{name}\t{rate:.2f}" for name, rate in rates.items())
 
 
-@app.command()
+@app.command(cls=Command)
 def annotate(
     source: Source,
     target: Target,
@@ -100,10 +102,7 @@ def postprocess(
     attention: Annotated[Path | None, file_option("Attention weights, or links i-j.")] = None,
     source_vocab: Annotated[Path | None, file_option("The source words the model knows.")] = None,
     scheme: SchemeFlag = None,
-    trace: Annotated[
-        Path | None,
-        typer.Option(help="Write what became of each marker.", metavar="FILE", dir_okay=False),
-    ] = None,
+    trace: Trace = None,
     assignments: Assignments = None,
     encoding: Encoding = "utf-8",
 ) -> None:
@@ -117,6 +116,6 @@ def postprocess(
         source, hypothesis, recipe.rare.scheme, recipe.restore, *aids, encoding
     )
     if trace:
-        results = stage.traced(results, trace, [source, hypothesis, *aids])
+        results = stage.traced(results, trace)
     for result in results:
         print_lines([" ".join(result.tokens)])

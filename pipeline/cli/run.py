@@ -6,6 +6,7 @@ import typer
 
 from pipeline.cli.options import (
     Assignments,
+    Command,
     Corpus,
     CorpusEncoding,
     Langs,
@@ -23,7 +24,7 @@ def _pair_option(purpose: str) -> Any:
     return typer.Option(help=f"Line-aligned files to {purpose}.", metavar="SOURCE TARGET")
 
 
-@app.command(epilog="`nmt settings` lists every setting.")
+@app.command(cls=Command, epilog="`nmt settings` lists every setting.")
 def run(
     out: Out,
     recipe: RecipeFile = None,
@@ -62,7 +63,7 @@ def run(
         print_lines([*summary_table(out / "report"), f"Report: {out / 'report' / 'index.html'}"])
 
 
-@app.command()
+@app.command(cls=Command)
 def settings() -> None:
     """List every setting, with its default and meaning."""
     from pipeline.reference import reference_page

@@ -12,6 +12,7 @@ from nmt.errors import UserError
 from pipeline.cli.options import (
     STDIN,
     Assignments,
+    Command,
     Encoding,
     InputFile,
     Out,
@@ -54,7 +55,7 @@ HeldOut = Annotated[
 ]
 
 
-@app.command()
+@app.command(cls=Command)
 def tokenize(
     file: InputFile = STDIN,
     lang: Lang = None,
@@ -77,7 +78,7 @@ def tokenize(
     _convert(file, encoding, plain if moses else tokenizer.tokenize_to_line)
 
 
-@app.command()
+@app.command(cls=Command)
 def detokenize(
     file: InputFile = STDIN,
     lang: Lang = None,
@@ -114,7 +115,7 @@ def clean(
     api.clean(source, target, out=out, dev=dev, test=test, settings=assignments, encoding=encoding)
 
 
-@app.command()
+@app.command(cls=Command)
 def vocab(
     file: InputFile = STDIN,
     size: Annotated[

@@ -8,6 +8,7 @@ import typer
 from nmt.errors import UserError
 from pipeline.cli.options import (
     Assignments,
+    CorpusEncoding,
     Encoding,
     Langs,
     ModelFolder,
@@ -80,7 +81,7 @@ def train(
     model: ModelFolder = Path("model"),
     dictionary: Annotated[Path | None, file_option("A dictionary to keep with the model.")] = None,
     assignments: Assignments = None,
-    encoding: Encoding = "utf-8",
+    encoding: CorpusEncoding = None,
 ) -> None:
     """Train a model, from a bucket folder or from raw text.
 
@@ -96,7 +97,7 @@ def train(
             dictionary=dictionary,
             recipe=recipe,
             settings=assignments,
-            encoding=encoding,
+            encoding=encoding or "utf-8",
         )
     elif source and target and not (data or dictionary):
         from pipeline.outputs import work_folder

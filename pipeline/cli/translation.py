@@ -14,7 +14,9 @@ from pipeline.cli.options import (
     Assignments,
     Encoding,
     InputFile,
+    Trace,
     file_option,
+    output_option,
     print_lines,
     with_settings,
 )
@@ -25,27 +27,28 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 
-def _output_option(description: str) -> Any:
-    return typer.Option(help=description, metavar="FILE", dir_okay=False)
-
-
 def _count_option(description: str) -> Any:
     return typer.Option(help=description, metavar="N", show_default=False)
 
 
 Models = Annotated[
-    list[Path] | None,
-    typer.Option(help="Model folder; repeat for an ensemble.  [default: model]", metavar="DIR"),
+    list[Path],
+    typer.Option(
+        default_factory=lambda: [Path("model")],
+        help="Model folder; repeat for an ensemble.  [default: model]",
+        metavar="DIR",
+        show_default=False,
+    ),
 ]
 BatchSize = Annotated[int | None, _count_option("Sentences at a time (search.batch_size).")]
-Attention = Annotated[Path | None, _output_option("Write attention weights, a JSON line each.")]
-Links = Annotated[Path | None, _output_option("Write each token's most attended word, as i-j.")]
+Attention = Annotated[Path | None, output_option("Write attention weights, a JSON line each.")]
+Links = Annotated[Path | None, output_option("Write each token's most attended word, as i-j.")]
 
 
 @app.command(cls=with_settings("device", "search", "restore"))
 def translate(
+    model: Models,
     file: InputFile = STDIN,
-    model: Models = None,
     beam: Annotated[int | None, _count_option("Beam width (search.beam).")] = None,
     batch_size: BatchSize = None,
     n_best: Annotated[
@@ -63,7 +66,7 @@ def translate(
     ] = False,
     attention: Attention = None,
     links: Links = None,
-    trace: Annotated[Path | None, _output_option("Write what became of each marker.")] = None,
+    trace: Trace = None,
     assignments: Assignments = None,
     encoding: Encoding = "utf-8",
 ) -> None:
@@ -81,7 +84,7 @@ def translate(
     if glossary:
         terms = Glossary.read(glossary, keep or (), encoding, translator.frontend.langs)
     listed = n_best is not None or translator.settings.n_best > 1
-    with Extras.opened(translator, attention, links, trace, inputs=[file, glossary]) as extras:
+    with Extras.opened(translator, attention, links, trace) as extras:
         for lines in translate_file(
             translator, file, extras, terms, listed, keep_markers, encoding
         ):
@@ -92,7 +95,7 @@ def translate(
 def score(
     source: Annotated[Path, file_option("Raw source text.")],
     target: Annotated[Path, file_option("Its translations.")],
-    model: Models = None,
+    model: Models,
     batch_size: BatchSize = None,
     per_token: Annotated[
         bool, typer.Option("--per-token", help="Add columns of the tokens and their scores.")
@@ -113,7 +116,7 @@ def score(
     from pipeline.translating import Extras, format_scores, score_files
 
     translator = _load(model, assignments, {"batch_size": batch_size})
-    with Extras.opened(translator, attention, links, None, inputs=[source, target]) as extras:
+    with Extras.opened(translator, attention, links, None) as extras:
         scores = score_files(translator, source, target, tokenized, encoding)
         for lines in format_scores(scores, extras, per_token, link_input):
             print_lines(lines)
@@ -123,7 +126,7 @@ def score(
 def rescore(
     source: Annotated[Path, file_option("Raw source text.")],
     n_best: Annotated[Path, file_option("Another system's n-best list, in Moses' format.")],
-    model: Models = None,
+    model: Models,
     weight: Annotated[
         float, typer.Option(help="The model's share of the new score.", min=0, max=1)
     ] = 0.5,
@@ -156,13 +159,12 @@ def _kept_for_good() -> Iterator[None]:
 
 @_kept_for_good()
 def _load(
-    models: list[Path] | None, assignments: list[str] | None, search: dict[str, Any]
+    folders: list[Path], assignments: list[str] | None, search: dict[str, Any]
 ) -> "Translator":
     from nmt.model.config import ModelConfig
     from pipeline.recipe import load_recipe
 
     recipe = load_recipe(assignments, {f"search.{key}": value for key, value in search.items()})
-    folders = models or [Path("model")]
     for folder in folders:
         ModelConfig.read(folder)  # a wrong path is reported before torch's slow import
 

@@ -1,5 +1,6 @@
 """What all figures share: their look, a colour for each system, fonts, and saving."""
 
+import re
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from io import BytesIO
@@ -19,6 +20,7 @@ DPI = 200
 # Okabe and Ito's palette, less its yellow. Shapes repeat the distinction for grey print.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 _LEGEND_CHARACTERS = 88  # that fit in a row; a symbol and its gaps take eight
+_NOT_IN_XML = re.compile("[\0-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")  # or in any font
 _SHAPES = "os^DvPX*"
 _FONT = "DejaVu Sans"  # comes with matplotlib; has accents, IPA, Greek and Cyrillic
 _LOOK: dict[str, Any] = {
@@ -68,6 +70,7 @@ def assign_styles(names: Iterable[str]) -> dict[str, Style]:
 
 def shorten(text: str, length: int = 40) -> str:
     """Leave out the middle of a label that would crowd out its figure."""
+    text = _NOT_IN_XML.sub("\ufffd", text)
     return text if len(text) <= length else f"{text[: length // 2]}…{text[1 - length // 2 :]}"
 
 

@@ -58,12 +58,18 @@ def _check_comparable(runs: Mapping[str, Numbers]) -> None:
                 f"{first} and {name} were not scored on the same test set, so they cannot be "
                 "overlaid. Evaluate both on one source and reference."
             )
-        if metrics["signatures"] != expected["signatures"]:
-            ours, theirs = (next(iter(m["signatures"].values())) for m in (expected, metrics))
+        ours, theirs = (
+            _signature(each).removesuffix(saved.COMPOSED) for each in (expected, metrics)
+        )
+        if ours != theirs:
             raise UserError(
                 f"{first} was scored as {ours} and {name} as {theirs}. "
                 "Evaluate both with the same settings."
             )
+
+
+def _signature(metrics: Numbers) -> str:
+    return next(iter(metrics["signatures"].values()))
 
 
 def _merge(runs: Mapping[str, Numbers], statistics: Statistics) -> Numbers:
@@ -81,6 +87,7 @@ def _merge(runs: Mapping[str, Numbers], statistics: Statistics) -> Numbers:
     return {
         **first,
         "systems": systems,
+        "signatures": max(runs.values(), key=_signature)["signatures"],  # with any run's mark
         "comparisons": score_systems(statistics, names, resamples)["comparisons"],
         "breakdowns": {kind: list(map(rescore, gs)) for kind, gs in first["breakdowns"].items()},
         "word_accuracy": _join_bands({run: m.get("word_accuracy", []) for run, m in runs.items()}),

@@ -2,7 +2,7 @@
 
 import json
 import platform
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from importlib.metadata import distributions
 from pathlib import Path
@@ -18,6 +18,7 @@ PROVENANCE = "provenance.json"  # settings and versions
 NUMBERS = (METRICS, STATISTICS, INSPECTION, PROVENANCE)
 PAGE, FIGURES, TABLES = "index.html", "figures", "tables"
 FORMAT = 1
+COMPOSED = "|norm:nfc"  # ends a signature if composing accents changed a scored line
 _PACKAGES = ("nmt-pipeline", "sacrebleu", "sacremoses", "numpy", "matplotlib", "torch")
 
 Numbers = Mapping[str, Any]
@@ -58,9 +59,9 @@ def find_numbers(folder: Path) -> Path:
 
 
 @contextmanager
-def report_folder(out: Path, inputs: Iterable[Path | None]) -> Iterator[Path]:
+def report_folder(out: Path, inputs: Sequence[Path | None]) -> Iterator[Path]:
     """`output_folder`, which also clears an earlier report's numbers and figures away."""
     earlier = {Path(name).parts[0] for name in Manifest.read(out).files}
     only_a_report = earlier <= {*NUMBERS, PAGE, FIGURES, TABLES}
-    with output_folder(out, inputs, origin={} if only_a_report else None) as folder:
+    with output_folder(out, inputs, clear=only_a_report) as folder:
         yield folder

@@ -28,7 +28,7 @@ from nmt.text.languages import guess_unspaced_language, language_code
 from nmt.text.lines import MAX_LINE_LENGTH, display_name, read_blocks, read_parallel
 from nmt.text.vocabulary import Vocabulary
 from pipeline.parallel import map_blocks
-from pipeline.report.saved import METRICS, STATISTICS, write_numbers
+from pipeline.report.saved import COMPOSED, METRICS, STATISTICS, write_numbers
 
 logger = logging.getLogger(__name__)
 
@@ -76,7 +76,10 @@ def evaluate(
     which words are unknown; without it, those that `train_source` lacks are. In the systems named
     by `marked`, a marker is one wrong token.
     """
-    sources, *rest = _read([source, *references, *hypotheses.values()], encoding)
+    saved = _read([source, *references, *hypotheses.values()], encoding)
+    # Accents are composed, so that an `é` matches however it was saved.
+    sources, *rest = ([unicodedata.normalize("NFC", line) for line in lines] for lines in saved)
+    composed = COMPOSED if rest != saved[1:] else ""
     expected = rest[: len(references)]
     if blank := [path for path, lines in zip(references, expected, strict=True) if _blank(lines)]:
         raise UserError(f"{display_name(blank[0])} holds only blank lines. Name a reference.")
@@ -110,7 +113,7 @@ def evaluate(
         logger.warning("Note: %s", note)
     numbers = {
         **overall,
-        "signatures": counter.signatures,
+        "signatures": {name: text + composed for name, text in counter.signatures.items()},
         "sentences": len(sources),
         "langs": langs,
         "source": source.name,
@@ -126,8 +129,7 @@ def evaluate(
     np.savez_compressed(out / STATISTICS, **statistics)  # type: ignore[arg-type]
 
 
-def _read(paths: Sequence[Path], encoding: str) -> list[Sequence[str]]:
-    """Each file's lines, with accents composed so that an `é` matches however it was saved."""
+def _read(paths: Sequence[Path], encoding: str) -> list[list[str]]:
     rows = list(read_parallel(*paths, encoding=encoding))
     if not rows:
         raise UserError(f"{display_name(paths[0])} is empty. There is nothing to evaluate.")
@@ -138,7 +140,7 @@ def _read(paths: Sequence[Path], encoding: str) -> list[Sequence[str]]:
                     f"{display_name(path)}, line {number}: over {MAX_LINE_LENGTH:,} characters. "
                     "Put one sentence on each line."
                 )
-    return [[unicodedata.normalize("NFC", x) for x in lines] for lines in zip(*rows, strict=True)]
+    return list(map(list, zip(*rows, strict=True)))
 
 
 def _blank(lines: Sequence[str]) -> bool:

@@ -52,12 +52,8 @@ def postprocess(
         yield restorer.restore(source_tokens, output_tokens, weights)
 
 
-def traced(
-    results: Iterable[Restored], trace: Path, inputs: Iterable[Path | None]
-) -> Iterator[Restored]:
+def traced(results: Iterable[Restored], trace: Path) -> Iterator[Restored]:
     """Pass the results on, writing their replacements to `trace`."""
-    if trace.exists() and any(path and path.exists() and trace.samefile(path) for path in inputs):
-        raise UserError(f"{trace} is an input, and would be overwritten. Choose another --trace.")
     with trace.open("w", encoding="utf-8", newline="\n") as file:
         for number, result in enumerate(results, 1):
             file.writelines(f"{line}\n" for line in format_trace(number, result.replacements))

@@ -141,7 +141,7 @@ def test_waits_are_rounded():
 
 
 def test_the_written_recipe_holds_no_secret_and_still_finds_the_download_fresh(
-    tmp_path, built, monkeypatch
+    tmp_path, built, monkeypatch, caplog
 ):
     def download(data, langs, seed, out, hold_out):
         for name, lang in product(("train", *hold_out), langs):
@@ -151,10 +151,18 @@ def test_the_written_recipe_holds_no_secret_and_still_finds_the_download_fresh(
     out, file = tmp_path / "run", tmp_path / "run/recipe/recipe.toml"
     url = "https://me:hunter2@corpus.invalid/a.tmx?token=hunter2"
     api.run(out, langs=("en", "fr"), corpus=url, until="tokenize")
-    assert "hunter2" not in file.read_text() + str(Manifest.read(file.parent))
+    stored = Manifest.read(out / "download")
+    assert "hunter2" not in str(stored)
+    stored.origin.settings["data.corpus"] = url  # as 0.2.0 wrote it
+    stored.write(out / "download")
     built()
     api.run(out, recipe=file, until="tokenize")
+    api.run(out, recipe=file, corpus=url, until="tokenize")
     assert not built()
+    assert not [p for p in out.rglob("*") if p.is_file() and b"hunter2" in p.read_bytes()]
+    api.run(out, recipe=file, corpus=f"{url}3", until="tokenize")
+    assert "hunter2" not in caplog.text
+    assert built() == ["download"]
     api.run(out, recipe=file, corpus=url.partition("?")[0], until="tokenize")
     assert built() == ["download"]
     with pytest.raises(UserError, match="whole URL"):

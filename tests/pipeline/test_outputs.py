@@ -19,7 +19,7 @@ def test_our_files_are_replaced_and_the_users_stay(tmp_path):
     publish(tmp_path, {"a": "1", "b": "1"})
     publish(tmp_path, {"a": "2"})
     assert visible(tmp_path) == {"notes": "mine", "a": "2", "b": "1"}
-    publish(tmp_path, {"a": "3"}, origin={})
+    publish(tmp_path, {"a": "3"}, clear=True)
     assert visible(tmp_path) == {"notes": "mine", "a": "3"}
 
 

@@ -1,11 +1,13 @@
 import re
+import tomllib
+import traceback
 from pathlib import Path
 
 import pytest
 
 from nmt.errors import UserError
 from pipeline.recipe import load_recipe
-from pipeline.reference import describe_settings, reference_page
+from pipeline.reference import describe_settings, recipe_lines, reference_page
 
 CHECKOUT = Path(__file__).parents[2]
 
@@ -46,3 +48,17 @@ def test_the_reference_page_is_current_and_describes_every_setting():
     assert all(setting.description for setting in describe_settings())
     page = (CHECKOUT / "docs/settings.md").read_text(encoding="utf-8")
     assert page.splitlines() == list(reference_page()), "nmt settings > docs/settings.md"
+
+
+def test_any_text_is_written_as_valid_toml():
+    phrases = ["a\x7fb", "c\x01\x1b\n'\"\\d", "😀\u2028é"]
+    written = "\n".join(recipe_lines(load_recipe({"report.phrases": phrases}), ()))
+    assert tomllib.loads(written)["report"]["phrases"] == phrases
+
+
+@pytest.mark.parametrize("form", ["data.train={}", "data.corpu={}", "{}", "data.columns={}"])
+def test_a_wrong_setting_shows_no_secret(form):
+    assignment = form.format("https://me:hunter2@corpus.invalid/a?key=hunter2")
+    with pytest.raises(UserError) as raised:
+        load_recipe([assignment])
+    assert "hunter2" not in "".join(traceback.format_exception(raised.value))

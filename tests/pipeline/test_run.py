@@ -1,5 +1,6 @@
 import json
 import logging
+import os
 import re
 import shutil
 import subprocess
@@ -80,7 +81,7 @@ def test_a_stage_whose_result_is_the_same_leaves_the_next_fresh(rerun):
 
 def test_a_setting_that_a_stored_run_never_had_leaves_it_fresh(rerun, copy):
     manifest = Manifest.read(copy / "train")
-    del manifest.origin["settings"]["train.clip_norm"]
+    del manifest.origin.settings["train.clip_norm"]
     manifest.write(copy / "train")
     assert not rerun()
 
@@ -177,3 +178,31 @@ def test_redrawing_a_report_leaves_it_fresh_unless_its_numbers_were_edited(rerun
         file.write("\n")
     api.report(copy, settings={"report.formats": []})
     assert not Manifest.read(copy / "report").origin
+
+
+@pytest.mark.parametrize(
+    "text", ["{}", "[]", "", '{"files": {"a": 1}}', '{"files": {}, "origin": {"version": 1}}']
+)
+def test_a_damaged_manifest_is_stale(rerun, copy, text):
+    (copy / "vocab/.manifest.json").write_text(text)
+    assert list(rerun()) == ["vocab"]
+    assert not rerun()
+
+
+def test_an_edit_that_keeps_size_and_time_is_seen(rerun, finished_run, tmp_path):
+    corpus = shutil.copytree(finished_run / "download", tmp_path / "corpus")
+    options = {"until": "download", "out": tmp_path / "new"}
+    rerun(f"data.corpus={corpus}", **options)
+    file = corpus / "train.en"
+    before = file.stat()
+    file.write_bytes(file.read_bytes().replace(b"dog", b"fox"))
+    os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert rerun(f"data.corpus={corpus}", **options) == {"download": "train.en changed"}
+
+
+def test_a_run_never_replaces_the_text_that_it_was_given(rerun, copy):
+    text = [str(copy / f"clean/{side}.txt") for side in ("source", "target")]
+    before = (copy / "clean/source.txt").read_bytes()
+    with pytest.raises(UserError, match="is an input"):
+        rerun(f"data.train={json.dumps(text)}", "data.max_pairs=50", until="clean")
+    assert (copy / "clean/source.txt").read_bytes() == before

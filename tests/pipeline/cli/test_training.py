@@ -76,3 +76,11 @@ def test_two_processes_match_one_at_twice_the_batch_and_resume(finished_run, tmp
     assert "carrying on from 2" in result.stderr
     one, two = (load_file(tmp_path / name / "weights.safetensors") for name in ("one", "two"))
     torch.testing.assert_close(one, two, atol=1e-5, rtol=1e-4)
+
+
+def test_raw_text_is_read_in_the_encoding_that_is_set(nmt, tmp_path):
+    for name in ("en", "fr"):
+        (tmp_path / name).write_text("".join(f"café {name} {i}\n" for i in range(20)), "latin1")
+    options = sets(*TINY, "data.encoding=latin1")
+    nmt("train", "--source", "en", "--target", "fr", *options, cwd=tmp_path)
+    assert "café" in list(read_lines(tmp_path / "model/source.vocab"))

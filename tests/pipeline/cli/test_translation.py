@@ -83,8 +83,12 @@ def test_an_n_best_list_can_be_rescored(call, expected, tmp_path):
         tmp_path / "list",
         ["2 ||| la la la ||| LM= 0 ||| -1", f"2 ||| {expected[2]} ||| LM= 0 ||| -2"],
     )
-    result = call("rescore", "--source", tmp_path / "source", "--n-best", tmp_path / "list")
-    _, text, features, score = result.stdout.splitlines()[0].split(" ||| ")
+    arguments = "rescore", "--source", tmp_path / "source", "--n-best", tmp_path / "list"
+    assert "no entry with the index 0" in call(*arguments, fails=True).stderr
+    with (tmp_path / "list").open("a") as file:
+        file.write(f"0 ||| {expected[0]} ||| LM= 0 ||| -inf\n0 ||| la ||| LM= 0 ||| -1\n")
+    assert call(*arguments, "--weight", 1, "--best").stdout.splitlines()[:2] == ["la", ""]
+    _, text, features, score = call(*arguments).stdout.splitlines()[2].split(" ||| ")
     assert text == expected[2]
     assert float(score) == pytest.approx((-2 + float(features.split()[-1])) / 2, abs=1e-3)
 
@@ -115,3 +119,12 @@ def test_scores_add_up_and_prefer_the_right_translation(call, expected, tmp_path
 )
 def test_mistakes_get_a_message(call, arguments, message):
     assert message in call("translate", *arguments, stdin=TEXT, fails=True).stderr
+
+
+def test_attention_has_a_limit_and_links_have_none(call, expected, tmp_path):
+    files = "--attention", tmp_path / "attention", "--links", tmp_path / "links"
+    result = call("translate", *files, stdin=f"{LINES[2]} " * 600 + f"\n{TEXT}", fails=True)
+    assert "line 1: over the limit of 2,000 tokens" in result.stderr
+    assert result.stdout.splitlines() == [" ".join([expected[2]] * 600), *expected]
+    assert [line == "[]" for line in read_lines(tmp_path / "attention")] == [1, 0, 1, 0]
+    assert len(next(read_lines(tmp_path / "links")).split()) > 1_200

@@ -1,4 +1,6 @@
+from functools import partial
 from itertools import combinations
+from xml.etree import ElementTree
 
 from matplotlib import font_manager
 from matplotlib.text import Text
@@ -77,3 +79,12 @@ def test_every_model_figure_is_drawn_with_a_hint_where_no_font_serves(tmp_path, 
     names = {path.stem for path in (tmp_path / "figures").iterdir()}
     assert names == {"attention-1", "phrases", "training", "buckets", "coverage"}
     assert "No installed font has 猫" in (tmp_path / "index.html").read_text(encoding="utf-8")
+
+
+def test_control_characters_leave_an_svg_valid():
+    texts = ["a\x7fb", "c\x01\x1b", "d --> <e>\uffff"]
+    projection = {"points": [[0, 0], [1, 1], [2, 0]], "texts": texts, "variance": [80, 20]}
+    draw = partial(model_figures.phrases, projection=projection)
+    svg = render(draw, ["svg"], find_fonts(texts))["svg"]
+    assert ElementTree.fromstring(svg).tag.endswith("svg")
+    assert b"\x7f" not in svg

@@ -183,3 +183,13 @@ def test_short_sentences_can_be_grouped_in_narrower_steps(score):
     source = [" ".join("a" * length) for length in range(1, 13) for _ in range(10)]
     groups = score(source, [source], {"s": source}, length_step=4)["breakdowns"]["length"]
     assert [(g["label"], g["sentences"]) for g in groups] == [("1–4", 40), ("5–8", 40), ("9+", 40)]
+
+
+def test_the_signature_shows_when_composing_changed_a_scored_line(score):
+    composed, apart = ["Il a été là hier ."], ["Il a e\u0301te\u0301 la\u0300 hier ."]
+    plain = score(apart, [composed], {"s": composed})["signatures"]
+    assert "nfc" not in str(plain)
+    for reference, output in (composed, apart), (apart, composed):
+        metrics = score(composed, [reference], {"s": output})
+        assert metrics["systems"]["s"]["bleu"] == 100
+        assert metrics["signatures"] == {key: f"{text}|norm:nfc" for key, text in plain.items()}
