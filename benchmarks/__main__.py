@@ -16,7 +16,7 @@ from benchmarks import growth, paths, quality, text, training, translation
 from benchmarks.models import SIZES
 from benchmarks.processes import GPU
 from benchmarks.workspace import Workspace
-from pipeline.parallel import usable_cores
+from pipeline.workspace.parallel import usable_cores
 
 PARTS = {
     "training": training.measure,

@@ -9,7 +9,7 @@ from benchmarks.tables import print_comparison_header, print_header, print_row, 
 from benchmarks.workspace import EUROPARL, Text, Workspace
 from nmt.settings.rare import AlignSettings
 from nmt.text.lines import read_parallel
-from pipeline.parallel import usable_cores
+from pipeline.workspace.parallel import usable_cores
 
 
 def measure(workspace: Workspace) -> None:

@@ -12,9 +12,9 @@ from typing import Any
 
 from nmt.errors import UserError
 from nmt.text.languages import language_pair
-from pipeline.outputs import Manifest, output_folder
 from pipeline.recipe import Recipe, Settings, load_recipe
 from pipeline.steps import Step
+from pipeline.workspace.outputs import Manifest, output_folder
 
 Place = str | PathLike[str]  # a file or a folder
 Pair = tuple[Place, Place]  # a source file and its target file
@@ -35,7 +35,7 @@ def run(
     encoding: str | None = None,
 ) -> Recipe:
     """Run every stage up to `until` that is not up to date, and return the settings used."""
-    from pipeline.run import run
+    from pipeline.runs.chain import run
 
     data = {"corpus": corpus, "train": train, "dev": dev, "test": test, "encoding": encoding}
     flags = {"langs": langs} | {f"data.{key}": value for key, value in data.items()}

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from nmt.errors import UserError
 from nmt.rare.dictionary import Dictionary
-from pipeline.finetuning import inherit
-from pipeline.guard import refuse_overwriting
-from pipeline.outputs import output_folder, work_folder
 from pipeline.recipe import Recipe
+from pipeline.runs.finetuning import inherit
+from pipeline.runs.training import train
 from pipeline.stages.model import finish_model, model_files
-from pipeline.stages.train import train
+from pipeline.workspace.guard import refuse_overwriting
+from pipeline.workspace.outputs import output_folder, work_folder
 
 
 def train_from_buckets(

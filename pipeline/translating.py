@@ -15,7 +15,7 @@ from nmt.rare.links import format_links
 from nmt.rare.restore import format_trace
 from nmt.search.nbest import Entry, read_n_best
 from nmt.text.lines import MAX_LINE_LENGTH, display_name, read_blocks, read_lines, read_parallel
-from pipeline.parallel import blocks_of
+from pipeline.workspace.parallel import blocks_of
 
 if TYPE_CHECKING:
     from nmt.results import Score, Translation

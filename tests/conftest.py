@@ -61,7 +61,7 @@ def quick_settings():
 def finished_run(tmp_path_factory, quick_settings):
     """A whole run, to be read or copied but not changed."""
     from pipeline.recipe import load_recipe
-    from pipeline.run import run
+    from pipeline.runs.chain import run
 
     out = tmp_path_factory.mktemp("a finished run")
     run(load_recipe(quick_settings), out)

@@ -141,7 +141,7 @@ def compare(
       search.beam = 1
     """
     from pipeline.recipe import load_recipe
-    from pipeline.variants import read_variants
+    from pipeline.runs.variants import read_variants
 
     flags = {"langs": langs, "data.corpus": corpus, "data.encoding": encoding}
     shared = load_recipe(assignments, flags, recipe)
@@ -149,7 +149,7 @@ def compare(
         variants, lambda own: load_recipe(assignments, {**flags, **own}, recipe)
     )
 
-    from pipeline.compare import compare  # after the checks, since it imports torch
+    from pipeline.runs.compare import compare  # after the checks, since it imports torch
 
     compare(shared, systems, out)
     _show(out / "report")

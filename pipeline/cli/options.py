@@ -9,7 +9,7 @@ import typer
 from typer.core import TyperCommand
 
 from nmt.errors import UserError
-from pipeline.guard import refuse_overwriting
+from pipeline.workspace.guard import refuse_overwriting
 
 STDIN = Path("-")
 _INPUTS = ("FILE", "SPEC", "SOURCE TARGET")  # what help shows for an option that names input
@@ -86,7 +86,7 @@ def with_settings(*sections: str) -> type[TyperCommand]:
 
     class WithSettings(Command):
         def format_epilog(self, ctx: Any, formatter: Any) -> None:
-            from pipeline.reference import describe_settings
+            from pipeline.recipe.reference import describe_settings
 
             with formatter.section("Settings for --set"):
                 formatter.write_dl(

@@ -66,6 +66,6 @@ def run(
 @app.command(cls=Command)
 def settings() -> None:
     """List every setting, with its default and meaning."""
-    from pipeline.reference import reference_page
+    from pipeline.recipe.reference import reference_page
 
     print_lines(reference_page())

@@ -154,7 +154,7 @@ def _choose_tokenizer(
 def _convert(file: Path, encoding: str, convert: Callable[[str], str]) -> None:
     """Print one line for each line: from a file on every core, from a pipe as they arrive."""
     from nmt.text.lines import read_blocks, refuse_long_lines
-    from pipeline.parallel import map_blocks
+    from pipeline.workspace.parallel import map_blocks
 
     def convert_block(lines: list[str]) -> str:
         return "\n".join(map(convert, lines))

@@ -100,9 +100,9 @@ def train(
             encoding=encoding or "utf-8",
         )
     elif source and target and not (data or dictionary):
-        from pipeline.outputs import work_folder
         from pipeline.recipe import load_recipe
-        from pipeline.run import train_from_text
+        from pipeline.runs.chain import train_from_text
+        from pipeline.workspace.outputs import work_folder
 
         files = {"data.train": (source, target), "data.dev": dev}
         flags = {**files, "langs": langs, "data.encoding": encoding}

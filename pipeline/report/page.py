@@ -8,12 +8,12 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from pipeline.parallel import map_blocks
 from pipeline.report import saved, score_tables
 from pipeline.report.canvas import DPI, Fonts, assign_styles, find_fonts, render
 from pipeline.report.saved import Numbers, read_numbers
 from pipeline.report.sections import Section, model_sections, score_sections
 from pipeline.report.table import Score, display, write_csv
+from pipeline.workspace.parallel import map_blocks
 
 logger = logging.getLogger(__name__)
 

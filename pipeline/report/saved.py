@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from nmt.errors import UserError
-from pipeline.outputs import Manifest, output_folder
+from pipeline.workspace.outputs import Manifest, output_folder
 
 METRICS = "metrics.json"  # scores, breakdowns and examples
 STATISTICS = "statistics.npz"  # each sentence's counts, for comparing runs

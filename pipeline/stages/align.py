@@ -17,8 +17,8 @@ from nmt.rare.dictionary import Dictionary
 from nmt.rare.symmetrize import format_packed, pack, symmetrize, unpack
 from nmt.settings.rare import AlignSettings, DictionarySettings
 from nmt.text.lines import display_name, read_parallel
-from pipeline.parallel import blocks_of, map_blocks
 from pipeline.stages.vocab import count_file
+from pipeline.workspace.parallel import blocks_of, map_blocks
 
 LINKS, PRIORS, DICTIONARY = "links.txt", "priors.txt", "dictionary.tsv"
 _BLOCK_PAIRS = 5_000

@@ -12,7 +12,7 @@ from nmt.rare.schemes import SCHEMES, Scheme
 from nmt.settings.rare import SchemeName
 from nmt.text.lines import read_parallel
 from nmt.text.vocabulary import Vocabulary
-from pipeline.parallel import blocks_of, map_blocks
+from pipeline.workspace.parallel import blocks_of, map_blocks
 
 _FILES = ("source.txt", "target.txt", "links.txt")
 

@@ -17,8 +17,8 @@ from nmt.text.lines import read_parallel, write_lines
 from nmt.text.tokenizers import Tokenizer
 from nmt.text.vocabulary import EOS, UNK, UNKNOWN, Vocabulary, is_reserved, most_frequent
 from nmt.training.buckets import UNLINKED, BucketedCorpus, Pairs, write_pairs
-from pipeline.parallel import blocks_of, map_blocks
 from pipeline.stages.vocab import count_file
+from pipeline.workspace.parallel import blocks_of, map_blocks
 
 logger = logging.getLogger(__name__)
 SUMMARY_FILE = "buckets.json"

@@ -19,7 +19,7 @@ from tqdm import tqdm
 from nmt.errors import UserError
 from nmt.settings.text import CleanSettings
 from nmt.text.lines import MAX_LINE_LENGTH, display_name, normalize, read_blocks, unequal_lengths
-from pipeline.parallel import map_blocks
+from pipeline.workspace.parallel import map_blocks
 
 # A line's number of tokens and its hash, which forked workers share with their parent.
 _LINE = np.dtype([("length", np.int32), ("hash", np.int64)])

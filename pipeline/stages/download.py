@@ -25,8 +25,8 @@ from pipeline.corpora.fetch import is_url, public
 from pipeline.corpora.files import SPLITS, Corpus, Split, aligned_split, open_local, split_name
 from pipeline.corpora.settings import DataSettings
 from pipeline.corpora.specs import is_local, local_path, open_corpus
-from pipeline.outputs import Manifest
-from pipeline.parallel import map_blocks
+from pipeline.workspace.outputs import Manifest
+from pipeline.workspace.parallel import map_blocks
 
 _BLOCK_LENGTH = 2_000_000
 

@@ -27,8 +27,8 @@ from nmt.settings.evaluation import EvaluateSettings
 from nmt.text.languages import guess_unspaced_language, language_code
 from nmt.text.lines import MAX_LINE_LENGTH, display_name, read_blocks, read_parallel
 from nmt.text.vocabulary import Vocabulary
-from pipeline.parallel import map_blocks
 from pipeline.report.saved import COMPOSED, METRICS, STATISTICS, write_numbers
+from pipeline.workspace.parallel import map_blocks
 
 logger = logging.getLogger(__name__)
 

@@ -17,7 +17,7 @@ from nmt.text.marks import bare
 from nmt.text.tokenizers import load_tokenizer
 from nmt.text.vocabulary import Vocabulary
 from pipeline.report.saved import INSPECTION, write_numbers
-from pipeline.watch import LOG_FILE
+from pipeline.workspace.progress import LOG_FILE
 
 if TYPE_CHECKING:
     from nmt.translator import Translator

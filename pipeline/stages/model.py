@@ -10,9 +10,9 @@ from nmt.frontend import Frontend
 from nmt.model.config import CONFIG_FILE, DICTIONARY_FILE, WEIGHTS_FILE
 from nmt.rare.dictionary import Dictionary
 from nmt.rare.rendering import translate_word
-from pipeline.outputs import unused_name
 from pipeline.stages.bucket import SUMMARY_FILE
-from pipeline.watch import LOG_FILE
+from pipeline.workspace.outputs import unused_name
+from pipeline.workspace.progress import LOG_FILE
 
 logger = logging.getLogger(__name__)
 

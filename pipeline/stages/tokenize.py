@@ -21,7 +21,7 @@ from nmt.text.lines import (
 )
 from nmt.text.pieces import learn_pieces
 from nmt.text.tokenizers import Tokenizer, make_tokenizer, save_tokenizer
-from pipeline.parallel import map_blocks
+from pipeline.workspace.parallel import map_blocks
 
 SIDES = ("source", "target")
 

@@ -13,7 +13,7 @@ from nmt.rare.attention import format_attention
 from nmt.settings.search import SearchSettings
 from nmt.text.lines import read_lines, write_lines
 from nmt.translator import Translator
-from pipeline.parallel import blocks_of
+from pipeline.workspace.parallel import blocks_of
 
 
 def translate(model: Path, source: Path, settings: SearchSettings, device: str, out: Path) -> None:

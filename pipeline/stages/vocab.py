@@ -8,7 +8,7 @@ from nmt.errors import UserError
 from nmt.settings.text import VocabSettings
 from nmt.text.lines import read_blocks
 from nmt.text.vocabulary import count_words, most_frequent, write_entries
-from pipeline.parallel import map_blocks
+from pipeline.workspace.parallel import map_blocks
 
 log = logging.getLogger(__name__)
 

@@ -15,8 +15,9 @@ import pytest
 
 from nmt import Translator
 from nmt.text.lines import read_lines
-from pipeline import api, cache
-from pipeline.outputs import Manifest
+from pipeline import api
+from pipeline.workspace import cache
+from pipeline.workspace.outputs import Manifest
 
 DATA = Path(__file__).parents[1] / "data"
 RECORD = DATA / "stage-outputs.json"
@@ -88,7 +89,7 @@ def test_a_stages_output_changes_only_with_its_version(name, rerun, monkeypatch)
     def only_this(stage, *arguments, **options):
         return stage.name == name and cache.ensure(stage, *arguments, **options)
 
-    monkeypatch.setattr("pipeline.run.ensure", only_this)
+    monkeypatch.setattr("pipeline.runs.chain.ensure", only_this)
     monkeypatch.setattr("pipeline.stages.align.align_both_ways", diagonal)
     folder = Path("run", name)
     shutil.rmtree(folder, ignore_errors=True)

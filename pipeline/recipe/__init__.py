@@ -19,7 +19,7 @@ from nmt.settings.text import CleanSettings, TokenizeSettings, VocabSettings
 from nmt.settings.training import TrainSettings
 from nmt.text.lines import read_text
 from pipeline.corpora.settings import DataSettings
-from pipeline.secrets import mask_secrets
+from pipeline.recipe.secrets import mask_secrets
 
 Settings = Mapping[str, Any] | Iterable[str]  # values by dotted key, or `KEY=VALUE` assignments
 

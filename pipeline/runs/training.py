@@ -22,9 +22,9 @@ from nmt.training.checkpoints import Checkpoints
 from nmt.training.distributed import joined_group
 from nmt.training.loop import Trainer
 from nmt.training.validation import DevSet
-from pipeline.outputs import fingerprint
 from pipeline.stages.bucket import DEV_FILES, SUMMARY_FILE
-from pipeline.watch import LOG_FILE, stop_requests, watching
+from pipeline.workspace.outputs import fingerprint
+from pipeline.workspace.progress import LOG_FILE, stop_requests, watching
 
 logger = logging.getLogger(__name__)
 # Changing these leaves the updates made so far valid, or else shows in another way.

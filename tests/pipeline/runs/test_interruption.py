@@ -8,9 +8,9 @@ import time
 
 import pytest
 
-from pipeline.outputs import Manifest
 from pipeline.recipe import load_recipe
-from pipeline.run import run
+from pipeline.runs.chain import run
+from pipeline.workspace.outputs import Manifest
 
 STAGES = [
     *("download", "tokenize", "clean", "vocab", "align", "dictionary", "annotate", "bucket"),

@@ -7,7 +7,7 @@ from toys import toy_corpus
 from nmt.frontend import Frontend
 from nmt.model.config import ModelConfig
 from nmt.settings.training import TrainSettings
-from pipeline.stages.train import _first_model, _identity
+from pipeline.runs.training import _first_model, _identity
 
 STORED = Path(__file__).parents[2] / "data" / "format-1" / "demo"
 

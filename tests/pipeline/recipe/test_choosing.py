@@ -8,11 +8,11 @@ import pytest
 from nmt.errors import UserError
 from nmt.settings.presets import PRESETS
 from nmt.text.lines import write_lines
-from pipeline import api, defaults, estimate
-from pipeline.choosing import choose, left_open
-from pipeline.defaults import suited_settings
-from pipeline.outputs import Manifest
-from pipeline.recipe import load_recipe
+from pipeline import api
+from pipeline.recipe import defaults, estimate, load_recipe
+from pipeline.recipe.choosing import choose, left_open
+from pipeline.recipe.defaults import suited_settings
+from pipeline.workspace.outputs import Manifest
 
 BRIEF = {"data.max_pairs": 300, "train.max_steps": 2, "align.effort": 0.05, "search.beam": 1}
 DEMO = {"langs": ("en", "fr"), "corpus": "demo"}
@@ -147,7 +147,7 @@ def test_the_written_recipe_holds_no_secret_and_still_finds_the_download_fresh(
         for name, lang in product(("train", *hold_out), langs):
             write_lines(out / f"{name}.{lang}", [f"a {name} line"])
 
-    monkeypatch.setattr("pipeline.run.download", download)
+    monkeypatch.setattr("pipeline.runs.chain.download", download)
     out, file = tmp_path / "run", tmp_path / "run/recipe/recipe.toml"
     url = "https://me:hunter2@corpus.invalid/a.tmx?token=hunter2"
     api.run(out, langs=("en", "fr"), corpus=url, until="tokenize")

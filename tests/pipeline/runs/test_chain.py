@@ -12,9 +12,9 @@ from nmt import Translator
 from nmt.errors import UserError
 from nmt.text.lines import read_lines
 from pipeline import api
-from pipeline.outputs import Manifest, locked
 from pipeline.recipe import load_recipe
-from pipeline.run import run
+from pipeline.runs.chain import run
+from pipeline.workspace.outputs import Manifest, locked
 
 TESTING = ["translate", "postprocess", "evaluate"]
 

@@ -5,9 +5,9 @@ import pytest
 from nmt.errors import UserError
 from nmt.settings.presets import PRESETS
 from pipeline.recipe import load_recipe
-from pipeline.variants import read_variants
+from pipeline.runs.variants import read_variants
 
-RECIPES = Path(__file__).parents[2] / "recipes"
+RECIPES = Path(__file__).parents[3] / "recipes"
 
 
 def read(path, *assignments, shared=None):

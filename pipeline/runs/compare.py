@@ -26,19 +26,19 @@ from nmt.settings.search import check_needs
 from nmt.text.languages import language_pair
 from nmt.text.lines import read_lines, read_text, write_lines
 from nmt.translator import Translator
-from pipeline.cache import Stage, ensure
-from pipeline.finetuning import inherit
-from pipeline.outputs import Manifest, locked
-from pipeline.parallel import map_blocks, usable_cores
 from pipeline.recipe import Recipe, by_key
 from pipeline.report.saved import INSPECTION, report_folder, write_numbers
-from pipeline.run import run
+from pipeline.runs.chain import run
+from pipeline.runs.finetuning import inherit
+from pipeline.runs.training import train
+from pipeline.runs.variants import SEARCH, TRAINING, Variant
 from pipeline.stages.evaluate import evaluate
 from pipeline.stages.inspect import gradients, training_log
 from pipeline.stages.model import finish_model, model_files
 from pipeline.stages.report import report
-from pipeline.stages.train import train
-from pipeline.variants import SEARCH, TRAINING, Variant
+from pipeline.workspace.cache import Stage, ensure
+from pipeline.workspace.outputs import Manifest, locked
+from pipeline.workspace.parallel import map_blocks, usable_cores
 
 _SPEED_FILE = "speed.json"
 

@@ -7,9 +7,9 @@ import pytest
 
 from nmt.errors import UserError
 from pipeline.recipe import load_recipe
-from pipeline.reference import describe_settings, recipe_lines, reference_page
+from pipeline.recipe.reference import describe_settings, recipe_lines, reference_page
 
-CHECKOUT = Path(__file__).parents[2]
+CHECKOUT = Path(__file__).parents[3]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

@@ -17,11 +17,11 @@ from typing import Any
 from nmt.text.lines import MAX_LINE_LENGTH, read_blocks, read_parallel, write_lines
 from nmt.text.survey import suited_kind
 from nmt.text.tokenizers import make_tokenizer
-from pipeline.cache import Stage, ensure
-from pipeline.defaults import YIELD_TO, suited_settings
-from pipeline.outputs import Manifest, fingerprint
 from pipeline.recipe import Recipe, by_key
-from pipeline.reference import recipe_lines
+from pipeline.recipe.defaults import YIELD_TO, suited_settings
+from pipeline.recipe.reference import recipe_lines
+from pipeline.workspace.cache import Stage, ensure
+from pipeline.workspace.outputs import Manifest, fingerprint
 
 logger = logging.getLogger(__name__)
 _CHOICES_FILE, _RECIPE_FILE = "choices.json", "recipe.toml"

@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel, BeforeValidator
 
 from nmt.errors import UserError
-from pipeline.guard import identities, refuse_overwriting
+from pipeline.workspace.guard import identities, refuse_overwriting
 
 logger = logging.getLogger(__name__)
 MANIFEST = ".manifest.json"

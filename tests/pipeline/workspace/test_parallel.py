@@ -6,8 +6,8 @@ from itertools import count, islice
 import pytest
 
 from nmt.errors import UserError
-from pipeline import parallel
-from pipeline.parallel import blocks_of, map_blocks
+from pipeline.workspace import parallel
+from pipeline.workspace.parallel import blocks_of, map_blocks
 
 
 @pytest.fixture(autouse=True)
@@ -49,7 +49,7 @@ def test_a_dead_worker_is_reported():
 def test_workers_die_with_their_parent():
     script = """
 import time
-from pipeline import parallel
+from pipeline.workspace import parallel
 parallel.usable_cores = lambda: 2
 for _ in parallel.map_blocks(time.sleep, [0, 60, 60]):
     print("working", flush=True)

@@ -1,7 +1,7 @@
 import pytest
 
 from nmt.errors import UserError
-from pipeline.outputs import output_folder
+from pipeline.workspace.outputs import output_folder
 
 
 def publish(out, files, **options):

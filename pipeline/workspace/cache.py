@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pipeline.outputs import Fingerprint, Manifest, Origin, fingerprint, output_folder
 from pipeline.recipe import Recipe, by_key
-from pipeline.secrets import seal_secrets, shown
+from pipeline.recipe.secrets import seal_secrets, shown
+from pipeline.workspace.outputs import Fingerprint, Manifest, Origin, fingerprint, output_folder
 
 logger = logging.getLogger(__name__)
 

@@ -15,12 +15,10 @@ from nmt.model.config import CONFIG_FILE, DICTIONARY_FILE, WEIGHTS_FILE
 from nmt.settings.search import check_needs
 from nmt.text.languages import language_pair
 from nmt.text.tokenizers import Tokenizer, load_tokenizer, tokenizer_files
-from pipeline.cache import Stage, ensure
-from pipeline.choosing import settle
-from pipeline.finetuning import inherit
-from pipeline.outputs import Manifest, locked
 from pipeline.recipe import Recipe, by_key
-from pipeline.secrets import MASK
+from pipeline.recipe.choosing import settle
+from pipeline.recipe.secrets import MASK
+from pipeline.runs.finetuning import inherit
 from pipeline.stages.align import align, build_dictionary
 from pipeline.stages.annotate import annotate
 from pipeline.stages.bucket import bucket
@@ -33,6 +31,8 @@ from pipeline.stages.restore import restore_lines
 from pipeline.stages.tokenize import SIDES, choose_tokenizers, tokenize_corpus
 from pipeline.stages.vocab import build_vocabularies
 from pipeline.steps import STEPS, Step
+from pipeline.workspace.cache import Stage, ensure
+from pipeline.workspace.outputs import Manifest, locked
 
 logger = logging.getLogger(__name__)
 # Stages that belong to another's step, as far as --until is concerned.
@@ -88,7 +88,7 @@ class _Chain:
                 self._adopt(settle(self.recipe, self._raw("train"), self.langs, self.root))
             new_text = _ensure_within(steps, update, self._count())
             if "train" in steps and (new_text or not Manifest.read(self.root / "train").origin):
-                from pipeline.estimate import expected_wait
+                from pipeline.recipe.estimate import expected_wait
 
                 logger.info(expected_wait(self.recipe, self._clean(), self._vocabularies()))
             _ensure_within(steps, update, chain(self._prepare(), self._train(), self._test()))
@@ -158,7 +158,7 @@ class _Chain:
         recipe, data, trained = self.recipe, self.root / "bucket", self.root / "train"
 
         def build(out: Path) -> None:
-            from pipeline.stages.train import train
+            from pipeline.runs.training import train
 
             work = self.root / "checkpoints"
             train(data, recipe.model, recipe.train, recipe.seed, recipe.device, work, out)
