@@ -14,6 +14,7 @@ from nmt.text.lines import declared_encoding, decode, read_bytes, text_encoding
 
 MAX_ENTRIES = 500_000  # each takes about a kilobyte of memory
 _CHARSET = rb'(?i)(?:"|\\n)Content-Type:[^\n]*?charset=([\w.:-]+)'
+_COMMENT = re.compile(rb"(?m)^#[^\r\n\x80-\xff]*+[\x80-\xff][^\r\n]*")
 _STRING = re.compile(r'"((?>(?:[^"\\\n]++|\\[\s\S])*))"')
 _STATEMENT = re.compile(
     rf"""
@@ -41,7 +42,11 @@ def load(path: Path, encoding: str) -> Any:
 
     declared = declared_encoding(path, _CHARSET)
     charset = declared or encoding
-    text = "".join(decode(read_bytes(path), str(path), charset, declared=bool(declared)))
+    content = b"".join(read_bytes(path))
+    if declared:  # gettext does not hold comments to it, and names in them are often older
+        codec = text_encoding(declared).codec_info.name
+        content = _COMMENT.sub(lambda m: m[0].decode(codec, "ignore").encode(codec), content)
+    text = "".join(decode([content], str(path), charset, declared=bool(declared)))
     if text.count("msgid") > MAX_ENTRIES:
         raise UserError(f"{path} has over {MAX_ENTRIES:,} entries. Split it.")
     text = re.sub("[\v\f\x1c-\x1e\x85\u2028\u2029]", " ", re.sub("\r\n?", "\n", text))
@@ -53,9 +58,12 @@ def load(path: Path, encoding: str) -> Any:
             line = text.count("\n", 0, match.start()) + 1
             raise UserError(f"{path}, line {line}: {error}") from None
 
+    laid_out = _STATEMENT.sub(usual, text).rstrip()
+    if laid_out.rpartition("\n")[2].lstrip().startswith(("msgid", "msgctxt")):
+        raise UserError(f"{path}: its last entry has no msgstr. Is the file cut short?")
     try:
-        # polib would take a text without a line break for the name of a file.
-        return polib.pofile(_STATEMENT.sub(usual, text) + "\n#\n", encoding="utf-8")
+        # polib loses the last entry after some comments, but not after this one.
+        return polib.pofile(f"{laid_out}\n#\n", encoding="utf-8")
     except (OSError, KeyError) as error:
         raise UserError(f"{path} is not a valid PO file: {error}") from None
 

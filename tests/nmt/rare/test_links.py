@@ -98,3 +98,15 @@ def test_gold_that_counts_from_one_is_never_misread(score):
         score("0-0 1-1\n", "1-1 2-2\n")
     with pytest.raises(UserError, match="line 1: a position is 0"):
         score("0-0\n", "0-0\n", base=1)
+
+
+@pytest.mark.parametrize("first", [1, 101])
+def test_gold_may_be_in_the_naacl_form(score, first):
+    rows = [(0, "1 2 S"), (0, "2 1 P 0.5"), (2, "1 1"), (2, "2 0 S"), (0, "3 3 S")]
+    gold = "".join(f"{first + sentence:04} {rest}\n" for sentence, rest in rows)
+    links = "0-1 1-0\n0-0\n0-0\n"
+    assert score(links, gold) == score(links, "0-1 1p0 2-2\n\n0-0\n")
+    with pytest.raises(UserError, match="Line counts differ"):
+        score("0-0\n", gold)
+    with pytest.raises(UserError, match="line 6: expected a sentence"):
+        score(links, gold + "1 1 S\n")

@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from nmt.text.languages import language_code
 from pipeline.corpora import fetch
 from pipeline.corpora.settings import DataSettings
 from pipeline.stages.download import download
@@ -18,7 +19,8 @@ def load(tmp_path_factory):
         data = DataSettings.parse({"corpus": spec and str(spec), **settings})
         download(data, langs, seed, out, hold_out)
 
-        def lines(split, lang):
+        def lines(split, tag):
+            lang = language_code(tag)
             return (out / f"{split}.{lang}").read_bytes().decode().split("\n")[:-1]
 
         return {
@@ -43,7 +45,7 @@ def write(tmp_path):
 @pytest.fixture
 def server(tmp_path, monkeypatch):
     """Serves `files` on loopback, after one misbehaviour for each entry of `faults`."""
-    state = SimpleNamespace(files={}, faults=[], requests=[])
+    state = SimpleNamespace(files={}, faults=[], requests=[], logins=[])
     finished = threading.Event()
 
     class Handler(BaseHTTPRequestHandler):
@@ -55,6 +57,7 @@ def server(tmp_path, monkeypatch):
 
         def do_GET(self):
             state.requests.append(self.path)
+            state.logins.append(self.headers["Authorization"])
             fault = state.faults.pop(0) if state.faults else None
             body = state.files.get(self.path)
             if fault == "stall":
