@@ -80,7 +80,10 @@ def _find_delimiter(sample: list[str], path: Path) -> str:
     for delimiter in "\t;,":
         widths: Counter[int] = Counter()
         if delimiter == "\t":
-            widths.update(line.count("\t") + 1 for line in sample)
+            text = "\n".join(sample)
+            if ".csv" in suffixes:  # a tab within quotation marks is a cell's own
+                text = re.sub(r'"[^"]*"', "", text)
+            widths.update(line.count("\t") + 1 for line in text.split("\n"))
         else:
             with suppress(UserError):
                 widths.update(len(row.cells) for row in _quoted_rows(sample, delimiter, name))

@@ -2,7 +2,7 @@
 
 import gettext
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -107,13 +107,19 @@ def _languages(header: dict[str, str], path: Path, reading: Reading) -> Declared
     hints += path.parts[-3:-2] if path.parent.name == "LC_MESSAGES" else ()
     wanted = [parse_tag(lang).code for lang in reading.langs]
     hinted = (named_language(hint, reading.langs) for hint in hints)
-    return source, target or next((x.code for x in hinted if x and x.code in wanted), None)
+    hint = next((x.code for x in hinted if x and x.code in wanted), None)
+    if target and not source and parse_tag(target).code == "en" and hint not in (None, "en"):
+        raise UserError(
+            f"{path} declares the language {target}, but its name or team is {hint}. "
+            "Correct its Language header, or add X-Source-Language."
+        )
+    return source, target or hint
 
 
 def _plural_forms(rule: str) -> tuple[int, list[int]]:
     """The index of the form for one, and of those for more."""
     with suppress(ValueError, ArithmeticError):  # such as a template's `plural=EXPRESSION`
-        form: Callable[[int], int] = gettext.c2py(re.sub(r".*plural\s*=|;.*", "", rule, count=2))
+        form = gettext.c2py(re.sub(r".*plural\s*=|;.*", "", rule, count=2))
         return form(1), list(dict.fromkeys(map(form, _COUNTS)))
     return 0, [1]
 

@@ -5,6 +5,7 @@ older codes and likely scripts come from the Unicode CLDR, through Babel.
 """
 
 import re
+import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 from functools import cache
 from typing import Any, NamedTuple
@@ -49,6 +50,7 @@ def parse_tag(tag: str) -> Language:
     """A tag in its usual spelling, so that `deu`, `DE` and `de.UTF-8` are equal."""
     code, *subtags = re.split(r"[-_@]", re.sub(r"\.[^@]*", "", tag.strip().lower()))
     code, *implied = _cldr("language_aliases").get(code, code).lower().split("_")
+    code = "nb" if code == "no" else code  # in practice, Norwegian means Bokmål
     script = region = ""
     for subtag in (_GETTEXT_SCRIPTS.get(subtag, subtag) for subtag in implied + subtags):
         if len(subtag) == 1:  # extensions follow
@@ -79,6 +81,7 @@ def named_language(label: str, langs: Sequence[str] = ()) -> Language | None:
     languages, qualifiers = _names(tuple(langs))
     if code := languages.get(_key(label)):
         return parse_tag(code)
+    label = unicodedata.normalize("NFKC", label)  # for full-width brackets
     name, *details = re.split(r"[(,]| - ", label)
     if not details or (")" not in label and not all(_key(d) in qualifiers for d in details)):
         return None
@@ -171,7 +174,8 @@ def _script(language: Language) -> str:
 
 
 def _key(name: str) -> str:
-    return " ".join(re.findall(r"[^\W_]+", name.casefold()))
+    unaccented = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", name.casefold()))
+    return " ".join(re.findall(r"[^\W_]+", unaccented))
 
 
 @cache

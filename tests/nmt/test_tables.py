@@ -73,3 +73,10 @@ def test_what_a_spreadsheet_writes_is_read_back(tmp_path_factory, rows, delimite
     with path.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file, delimiter=delimiter, quoting=quoting).writerows(rows)
     assert [row.cells for row in read_table(path)] == rows
+
+
+def test_tabs_inside_quoted_cells_do_not_make_a_csv_file_tab_separated(tmp_path):
+    assert table(tmp_path, '"a\tb","c"\n"d\te",f\n') == [
+        Row(1, ["a\tb", "c"]),
+        Row(2, ["d\te", "f"]),
+    ]

@@ -48,6 +48,7 @@ def test_the_declared_charset_is_used(read, charset, word):
         (ENTRY + 'msgid "a"\n"b\nmsgstr "c"', "line 4"),
         ('msgid ""\n"a"\nmsgstr "b"\nmsgstr "c"\n', "line 4"),
         (ENTRY + 'msgid "cut short"\n', "no msgstr"),
+        (header("Language: en_US", "Language-Team: German <>") + ENTRY, "en_US, but .* is de"),
         (ENTRY * 11, "over 10 entries"),
     ],
 )
