@@ -2,6 +2,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -66,3 +67,38 @@ def finished_run(tmp_path_factory, quick_settings):
     out = tmp_path_factory.mktemp("a finished run")
     run(load_recipe(quick_settings), out)
     return out
+
+
+@pytest.fixture(params=["simulated", pytest.param("cuda", marks=pytest.mark.gpu)])
+def gpu(request):
+    """A real card where there is one, and a CPU that takes the same branches."""
+    import torch
+    from simulated_gpu import simulated_gpu
+
+    if request.param == "simulated":
+        with simulated_gpu() as device:
+            yield device
+    elif torch.cuda.is_available():
+        yield torch.device("cuda", 0)
+    else:
+        pytest.skip("no GPU")
+
+
+@pytest.fixture
+def broken_card(monkeypatch):
+    """A card that torch counts but cannot use. Set `card` to what its driver would tell."""
+    import torch
+
+    from nmt.model import devices
+
+    def fail(index):
+        raise RuntimeError("The NVIDIA driver on your system is too old. Please update it.")
+
+    state = SimpleNamespace(card=("Tesla T4", 535, 7.5))
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    monkeypatch.setattr(torch.version, "cuda", "13.0")
+    monkeypatch.setattr(devices, "_try_kernel", fail)
+    monkeypatch.setattr(devices, "_card", lambda index: state.card)
+    for name in ("_fault", "_warn_once"):
+        monkeypatch.setattr(devices, name, getattr(devices, name).__wrapped__)
+    return state

@@ -89,7 +89,8 @@ def toy_corpus(folder, sources, targets=None):
 
 
 def batch_of(corpus, pairs, rows=None, to_bucket=False, partition=()):
-    arrays = corpus.padded(np.array(pairs), rows or len(pairs), to_bucket=to_bucket)
+    widths = corpus.widths[np.array(pairs)].max(0) if to_bucket else None
+    arrays = corpus.padded(np.array(pairs), rows or len(pairs), widths)
     return Batch(*map(torch.from_numpy, arrays), torch.tensor(partition, dtype=torch.long))
 
 

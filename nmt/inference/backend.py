@@ -1,6 +1,7 @@
 """Torch models as a search back end."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
 
@@ -21,11 +22,9 @@ from nmt.search.backend import Forced, Ids, Pair, SearchBatch, padded
 from nmt.search.history import Choices, History
 from nmt.search.shortlist import Shortlist
 from nmt.settings.search import SearchSettings
-from nmt.speed.graphs import CudaRecorder
-from nmt.speed.hardware import is_gpu
+from nmt.speed.graphs import Recorder
+from nmt.speed.hardware import is_gpu, tensor_cores
 from nmt.text.vocabulary import Vocabulary
-
-_LESS_MEMORY = "Lower the batch size, or the beam."
 
 
 class TorchBackend:
@@ -37,15 +36,16 @@ class TorchBackend:
         markers: int = 0,
         *,
         low_precision: bool = False,
-        capture: bool = True,
+        capture: str | None = "search.capture",
     ) -> None:
+        """`capture` names the setting that turns a GPU's graphs off, or is None if it has."""
         self.ensemble = ensemble = Ensemble(models, markers, low_precision)
         self.attends = any(model.decoder.attends for model in models)
         self.needs_length, self.length_ratio = ensemble.needs_length, ensemble.length_ratio
         self.longest_source = min(model.config.longest_source for model in models)
         self.gains_from_shortlist = not is_gpu(ensemble.device)
-        captures = capture and is_gpu(ensemble.device)
-        self._loop = CapturedLoop(CudaRecorder(ensemble.device)) if captures else plain_loop
+        recorder = Recorder.of(ensemble.device, capture) if capture else None
+        self._captured = CapturedLoop(recorder) if recorder else None
 
     @classmethod
     def load(
@@ -53,27 +53,37 @@ class TorchBackend:
     ) -> Self:
         with explaining_memory("Use --set device=cpu."):
             models = [load_model(folder, find_device(device)) for folder in folders]
-            markers = len(target.markers)
-            return cls(models, markers, low_precision=settings.fast, capture=settings.capture)
+            capture = "search.capture" if settings.capture else None
+            return cls(models, len(target.markers), low_precision=settings.fast, capture=capture)
 
-    @torch.inference_mode()
-    @explaining_memory(_LESS_MEMORY)
     def search(
         self, batch: SearchBatch[Ids], settings: SearchSettings, shortlist: Shortlist | None
     ) -> History:
-        tensors = map_tensors(self._on_device, batch)
-        return self._loop(self.ensemble, settings, tensors, int(batch.longest.max()), shortlist)
+        with self._running():
+            tensors, steps = map_tensors(self._on_device, batch), int(batch.longest.max())
+            task = self.ensemble, settings, tensors, steps, shortlist
+            return (self._captured and self._captured(*task)) or plain_loop(*task)
 
-    @torch.inference_mode()
-    @explaining_memory(_LESS_MEMORY)
     def force(self, pairs: Sequence[Pair]) -> list[Forced]:
-        return force(self.ensemble, pairs)
+        with self._running():
+            return force(self.ensemble, pairs)
 
-    @torch.inference_mode()
-    @explaining_memory(_LESS_MEMORY)
     def summarize(self, sources: Sequence[Sequence[int]]) -> list[NDArray[np.float32]]:
-        first = self.ensemble.members[0].model
-        return list(to_numpy(first.encode(self._on_device(padded(sources))).summary))
+        with self._running():
+            first = self.ensemble.members[0].model
+            return list(to_numpy(first.encode(self._on_device(padded(sources))).summary))
+
+    def refresh(self) -> None:
+        """Keep the graphs, and follow weights that changed in place; see `InferenceModel`."""
+        with self._running():
+            for member in self.ensemble.members:
+                member.refresh()
+
+    @contextmanager
+    def _running(self) -> Iterator[None]:
+        memory = explaining_memory("Lower the batch size, or the beam.")
+        with torch.inference_mode(), tensor_cores(self.ensemble.device), memory:
+            yield
 
     def _on_device(self, array: Ids) -> Tensor:
         return torch.from_numpy(array).to(self.ensemble.device)

@@ -4,6 +4,7 @@ A graph has fixed shapes. So rows and source width are rounded up to powers of t
 few shapes, and a batch keeps its full beams and its finished sentences to the end.
 """
 
+import logging
 import math
 from functools import partial
 from threading import Lock
@@ -20,18 +21,20 @@ from nmt.search.backend import SearchBatch
 from nmt.search.history import Choices, History
 from nmt.search.shortlist import Shortlist
 from nmt.settings.search import SearchSettings
-from nmt.speed.graphs import Recorder, Replayed
+from nmt.speed.graphs import Recorder, Replayed, Work
 from nmt.text.vocabulary import PAD
 
+logger = logging.getLogger(__name__)
+_MAX_SHAPES = 16  # and none is dropped for another: destroying one graph endangers the rest
 _NARROWEST = 16
 _STEPS_BETWEEN_CHECKS = 3  # asking whether all are done stalls the GPU
 
 
 class CapturedLoop:
-    """Stands in for `plain_loop`, always with the same ensemble."""
+    """Stands in for `plain_loop`, always with the same ensemble. Gives None for what it leaves."""
 
-    def __init__(self, record: Recorder) -> None:
-        self._record, self._lock = record, Lock()
+    def __init__(self, recorder: Recorder) -> None:
+        self._recorder, self._lock = recorder, Lock()
         self._graphs: dict[tuple[object, ...], tuple[_FixedSearch, Replayed, Replayed]] = {}
 
     def __call__(
@@ -41,7 +44,7 @@ class CapturedLoop:
         batch: SearchBatch[Tensor],
         steps: int,
         shortlist: Shortlist | None,
-    ) -> History:
+    ) -> History | None:
         sentences, width = batch.source.shape
         # Extra rows repeat the last sentence, so they end when it does.
         rows = torch.arange(_rounded(sentences), device=ensemble.device).clamp_(max=sentences - 1)
@@ -52,10 +55,14 @@ class CapturedLoop:
         planned = _rounded(steps) if ensemble.needs_length else 0  # only there does it set a shape
         key = (*batch.source.shape, planned, bias is None, settings)
         with self._lock:  # threads would share the buffers
+            if any(search.mismatched for search, _, _ in self._graphs.values()):
+                return None
             if key not in self._graphs:
+                if len(self._graphs) == _MAX_SHAPES:
+                    return None
                 new = _FixedSearch(ensemble, settings, planned)
-                start, step = (Replayed(work, self._record) for work in (new.start, new.step))
-                self._graphs[key] = new, start, step
+                record = partial(new.recorded, self._recorder)
+                self._graphs[key] = new, Replayed(new.start, record), Replayed(new.step, record)
             search, start, step = self._graphs[key]
             search.store("inputs", (batch, bias))
             start()
@@ -79,6 +86,20 @@ class _FixedSearch:
         self._ensemble, self._settings, self._steps = ensemble, settings, steps
         self._softmaxes = ensemble.softmaxes()
         self._buffers: dict[str, Any] = {}
+        self.mismatched = False
+
+    def recorded(self, recorder: Recorder, work: Work) -> Work:
+        """The replay of `start` or `step`, or the work itself if they leave different results."""
+        buffers = leaves(tuple(self._buffers.values()))
+        before = list(map(torch.clone, buffers))
+        replay = recorder.rehearse(work, lambda: list(map(Tensor.copy_, buffers, before)), buffers)
+        if not (replay or self.mismatched):
+            self.mismatched = True
+            logger.warning(
+                "On this GPU, search replayed from a CUDA graph gave other results than the plain "
+                "search. Going on without graphs, which is slower."
+            )
+        return replay or work
 
     def store(self, name: str, nested: Any) -> None:
         """The first value makes the buffers, which is why each work's first run is not recorded."""

@@ -1,5 +1,7 @@
 """One model, with what makes its step quick when the weights no longer change."""
 
+from functools import partial
+
 import torch
 from torch import Tensor
 
@@ -7,7 +9,7 @@ from nmt.model.decoders.base import Memory, State
 from nmt.model.network import Model
 from nmt.speed.convert import for_inference
 from nmt.speed.hardware import is_gpu
-from nmt.speed.products import Product, inference_product
+from nmt.speed.products import Product, aligned, inference_product
 
 _MAX_TABLE = 32_000_000  # numbers; in larger models the product that it saves is a small share
 
@@ -17,6 +19,7 @@ class InferenceModel:
         """In `low_precision`, a CPU multiplies in 8-bit integers and a GPU in bfloat16."""
         self.model, self._low_precision = for_inference(model, low_precision), low_precision
         self._softmaxes: dict[int, Product] = {}
+        self._copies: list[tuple[Tensor, Tensor]] = []
         shape = model.config.target_words, model.decoder.input.out_features
         fits = not is_gpu(model.softmax_bias.device) and shape[0] * shape[1] <= _MAX_TABLE
         self._table = torch.empty(shape) if fits else None
@@ -43,7 +46,20 @@ class InferenceModel:
 
     def _logits(self, words: Tensor | slice) -> Product:
         weight, bias = self.model.softmax_weight[words], self.model.softmax_bias[words]
-        return inference_product(weight, bias, self._low_precision, bounded=self.model.bounded)
+        product = partial(
+            inference_product, low_precision=self._low_precision, bounded=self.model.bounded
+        )
+        if not (is_gpu(weight.device) and isinstance(words, slice)):  # a list comes rounded
+            return product(weight, bias)
+        wider, count = [aligned(part, part.dtype) for part in (weight, bias)], len(weight)
+        self._copies += zip(wider, (weight, bias), strict=True)
+        logits = product(*wider)
+        return lambda features: logits(features)[:, :count].contiguous()
+
+    def refresh(self) -> None:
+        """Follow weights that were changed in place. That takes a GPU, and full precision."""
+        for copy, original in self._copies:
+            copy[: len(original)] = original
 
     def _inputs(self, words: Tensor) -> Tensor:
         """A word's share of the first gates never changes, so each is computed only once."""

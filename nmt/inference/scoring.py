@@ -15,10 +15,11 @@ from torch import Tensor
 from nmt.inference.ensemble import Ensemble
 from nmt.inference.nested import map_tensors, select_rows, to_numpy
 from nmt.search.backend import Forced, Pair, padded
+from nmt.speed.hardware import is_gpu
 from nmt.text.vocabulary import BOS, EOS
 
 _OPEN = -1
-_LOGITS_AT_ONCE = {"cpu": 2_000_000, "cuda": 50_000_000}
+_LOGITS_AT_ONCE = {"cpu": 2_000_000, "gpu": 50_000_000}
 
 
 def force(ensemble: Ensemble, pairs: Sequence[Pair]) -> list[Forced]:
@@ -66,7 +67,8 @@ def _unroll(
 
 
 def _scores(ensemble: Ensemble, features: list[Tensor], words: Tensor) -> Tensor:
-    rows = max(64, _LOGITS_AT_ONCE[ensemble.device.type] // ensemble.vocabulary_size)
+    logits = _LOGITS_AT_ONCE["gpu" if is_gpu(ensemble.device) else "cpu"]
+    rows = max(64, logits // ensemble.vocabulary_size)
     softmaxes = ensemble.softmaxes()
     blocks = zip(words.split(rows), *(each.split(rows) for each in features), strict=True)
     return torch.cat(

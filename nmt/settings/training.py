@@ -18,6 +18,8 @@ class TrainSettings(Section):
     """Sentences in a batch, on each device."""
     accumulate: PositiveInt = 1
     """Batches whose gradients are added up for one update."""
+    pass_tokens: PositiveInt | None = None
+    """A batch of more source and target tokens than this is done in parts, which bounds memory."""
     optimizer: Literal["adam", "sgd", "adadelta"] = "adam"
     """The update rule."""
     learning_rate: PositiveFloat | None = None

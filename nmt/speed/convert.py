@@ -17,7 +17,15 @@ from nmt.model.recurrent import Scan
 from nmt.speed.deferred import DeferredLinear
 from nmt.speed.dropout import SlicedDropout
 from nmt.speed.hardware import has_bfloat16, has_onednn, is_gpu
-from nmt.speed.lstm import FusedCell, FusedScan, InPlaceCell, PreparedScan, scans_at_once
+from nmt.speed.lstm import (
+    FusedCell,
+    FusedScan,
+    InPlaceCell,
+    PreparedScan,
+    fused_cell_works,
+    scan_works,
+    scans_at_once,
+)
 from nmt.speed.products import PreparedLinear
 
 Conversions = dict[type[nn.Module], Callable[[Any], nn.Module]]
@@ -25,31 +33,36 @@ Conversions = dict[type[nn.Module], Callable[[Any], nn.Module]]
 
 def for_training(model: Model, dtype: torch.dtype) -> Model:
     """Its products are in `dtype`, and its gradients go to the model's own weights."""
-    device, linear = model.softmax_bias.device, partial(DeferredLinear, dtype=dtype)
-    conversions: Conversions = {nn.Linear: linear, StepLinear: linear}
-    if is_gpu(device):
-        conversions[LSTMCell] = FusedCell
-    else:
+    device = model.softmax_bias.device
+    conversions = _shared(device, partial(DeferredLinear, dtype=dtype), FusedScan, dtype)
+    if not is_gpu(device):
         conversions[nn.Dropout] = lambda dropout: SlicedDropout(dropout.p)
-    if has_onednn(device, dtype):
-        conversions[Scan] = lambda scan: FusedScan(scan, dtype) if scans_at_once(scan) else scan
-    shared = {id(weight): weight for weight in model.parameters()}
-    return _convert(deepcopy(model, shared), conversions).train()
+    weights = {id(weight): weight for weight in model.parameters()}
+    return _convert(deepcopy(model, weights), conversions).train()
 
 
 def for_inference(model: Model, low_precision: bool) -> Model:
     device, linear = model.softmax_bias.device, partial(PreparedLinear, low_precision=low_precision)
-    conversions: Conversions = {
-        nn.Linear: linear,
-        StepLinear: linear,
-        nn.Dropout: nn.Identity,
-        LSTMCell: FusedCell if is_gpu(device) else InPlaceCell,
-    }
     dtype = torch.bfloat16 if low_precision and has_bfloat16(device) else torch.float32
-    if has_onednn(device, dtype):
-        conversions[Scan] = lambda scan: PreparedScan(scan, dtype) if scans_at_once(scan) else scan
-    shared = {id(w): nn.Parameter(w.detach(), requires_grad=False) for w in model.parameters()}
-    return _convert(deepcopy(model, shared), conversions).eval()
+    conversions = _shared(device, linear, PreparedScan, dtype) | {nn.Dropout: nn.Identity}
+    if not is_gpu(device):
+        conversions[LSTMCell] = InPlaceCell
+    weights = {id(w): nn.Parameter(w.detach(), requires_grad=False) for w in model.parameters()}
+    return _convert(deepcopy(model, weights), conversions).eval()
+
+
+def _shared(
+    device: torch.device,
+    linear: Callable[[Any], nn.Module],
+    faster_scan: type[FusedScan | PreparedScan],
+    dtype: torch.dtype,
+) -> Conversions:
+    conversions: Conversions = {nn.Linear: linear, StepLinear: linear}
+    if is_gpu(device) and fused_cell_works(device):
+        conversions[LSTMCell] = FusedCell
+    if has_onednn(device, dtype) and scan_works(faster_scan, dtype):
+        conversions[Scan] = lambda scan: faster_scan(scan, dtype) if scans_at_once(scan) else scan
+    return conversions
 
 
 def _convert(module: Any, conversions: Conversions) -> Any:

@@ -8,6 +8,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
+from nmt.speed.checks import checked
 from nmt.speed.hardware import has_onednn
 
 # Without VNNI, two products are summed in 16 bits, which 2 * 255 * 64 just fits.
@@ -18,7 +19,7 @@ _ZERO = 128
 
 def has_int8(device: torch.device) -> bool:
     vectorized = torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
-    return vectorized and has_onednn(device)
+    return vectorized and has_onednn(device) and _int8_works()
 
 
 def int8_product(
@@ -41,3 +42,9 @@ def int8_product(
         return result if bias is None else result.add_(bias)
 
     return of_bounded if bounded else of_any
+
+
+@checked("8-bit product", tolerance=0.05)
+def _int8_works() -> tuple[Tensor, Tensor]:
+    x, weight, bias = torch.randn(5, 24).tanh(), torch.randn(40, 24), torch.randn(40)
+    return int8_product(weight, bias, bounded=True)(x), x @ weight.T + bias

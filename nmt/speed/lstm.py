@@ -1,10 +1,14 @@
 """Faster LSTM steps, and whole sequences in one call."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor, nn
 
 from nmt.model.cells import CellState, LSTMCell
 from nmt.model.recurrent import Scan
+from nmt.settings.model import ModelSettings
+from nmt.speed.checks import checked
 
 _LSTM = 2  # among oneDNN's kinds of cell
 
@@ -76,3 +80,24 @@ class PreparedScan(nn.Module):
             inputs.to(self.dtype).contiguous(), *self._weights, zeros, zeros, False, [], *options
         )
         return (states[0].float(),)
+
+
+@checked("fused LSTM cell", tolerance=0.01)
+def fused_cell_works(device: torch.device) -> tuple[Tensor, Tensor]:
+    cell = LSTMCell(8).to(device)
+    gates, *state = inputs = [torch.randn(3, n).to(device).requires_grad_() for n in (32, 8, 8)]
+    fast, plain = (torch.cat(each(gates, state)) for each in (FusedCell(cell), cell))
+    return _with_gradients(fast, inputs), _with_gradients(plain, inputs)
+
+
+@checked("LSTM over a whole sequence")
+def scan_works(faster: type[FusedScan | PreparedScan], dtype: torch.dtype) -> tuple[Tensor, Tensor]:
+    scan, inputs = Scan(ModelSettings(hidden_size=16), 12), torch.randn(4, 3, 12)
+    weights = list(scan.requires_grad_(faster is FusedScan).parameters())
+    (fast,), (plain,) = faster(scan, dtype)(inputs), scan(inputs)
+    return _with_gradients(fast, weights), _with_gradients(plain, weights)
+
+
+def _with_gradients(result: Tensor, inputs: Sequence[Tensor]) -> Tensor:
+    gradients = torch.autograd.grad(result.square().sum(), inputs) if result.requires_grad else ()
+    return torch.cat([part.flatten().float() for part in (result, *gradients)])

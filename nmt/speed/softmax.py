@@ -9,10 +9,10 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from nmt.speed.products import large_product, prepared_product
+from nmt.speed.hardware import is_gpu
+from nmt.speed.products import aligned, large_product, prepared_product
 
-_BLOCK_ENTRIES = {"cpu": 1 << 22, "cuda": 1 << 29}
-_ALIGNMENT = 64  # tensor cores slow down badly on a vocabulary of odd size
+_BLOCK_ENTRIES = {"cpu": 1 << 22, "gpu": 1 << 26}
 
 
 def softmax_loss(
@@ -48,9 +48,10 @@ class _SoftmaxLoss(torch.autograd.Function):
         consistency: float,
     ) -> Tensor:
         words = len(weight)
-        weight, bias = _aligned(weight, features, 0.0), _aligned(bias, features, -torch.inf)
+        weight, bias = aligned(weight, features.dtype), aligned(bias, features.dtype, -torch.inf)
         logits = prepared_product(weight, bias, features.dtype)
-        blocks = -(-len(features) * len(weight) // _BLOCK_ENTRIES[features.device.type])
+        entries = _BLOCK_ENTRIES["gpu" if is_gpu(features.device) else "cpu"]
+        blocks = -(-len(features) * len(weight) // entries)
         rows = max(256, -(-len(features) // blocks // 2) * 2)  # even, to keep twos together
         loss, to_features = token_weights.new_zeros(()), []
         totals: list[Tensor] = []
@@ -83,10 +84,3 @@ class _SoftmaxLoss(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, scale: Tensor) -> tuple[Tensor | None, ...]:
         return *(gradient * scale for gradient in ctx.saved_tensors), None, None, None, None
-
-
-def _aligned(rows: Tensor, like: Tensor, filler: float) -> Tensor:
-    aligned = like.new_empty(len(rows) + -len(rows) % _ALIGNMENT, *rows.shape[1:])
-    aligned[: len(rows)] = rows
-    aligned[len(rows) :].fill_(filler)
-    return aligned

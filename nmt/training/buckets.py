@@ -93,14 +93,16 @@ class BucketedCorpus:
         starts = generator.permutation(np.arange(0, len(self), size))
         return [order[start : start + size] for start in starts]
 
-    def padded(self, pairs: Integers, rows: int, *, to_bucket: bool) -> tuple[Integers, ...]:
+    def padded(
+        self, pairs: Integers, rows: int, widths: Integers | None = None
+    ) -> tuple[Integers, ...]:
         """Sources, targets and links of `pairs`, filled up to `rows` with rows that add no loss."""
-        widths = (self.widths if to_bucket else self.lengths)[pairs].max(0)
+        shape = self.lengths[pairs].max(0) if widths is None else widths
 
         def gather(values: Integers, side: int, filler: int) -> Integers:
-            matrix = np.full((rows, widths[side]), filler, np.int64)
+            matrix = np.full((rows, shape[side]), filler, np.int64)
             if len(values):
-                columns = np.arange(widths[side])
+                columns = np.arange(shape[side])
                 real = columns < self.lengths[pairs, side, None]
                 matrix[: len(pairs)][real] = values[
                     (self._starts[pairs, side, None] + columns)[real]
@@ -112,7 +114,7 @@ class BucketedCorpus:
         return source, gather(self._target, 1, PAD), gather(self._linked, 1, UNLINKED)
 
     def target_words(self, pairs: Integers) -> Integers:
-        return np.unique(self.padded(pairs, len(pairs), to_bucket=False)[1])
+        return np.unique(self.padded(pairs, len(pairs))[1])
 
     def summary(self) -> dict[str, Any]:
         """Each bucket's size, and the share of its tokens that is padding."""

@@ -5,23 +5,23 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from itertools import islice, repeat
+from itertools import islice
 from threading import Event
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from nmt.errors import UserError
 from nmt.model.network import Model, Weights
 from nmt.settings.training import TrainSettings
-from nmt.speed.graphs import Captured, CudaRecorder
+from nmt.speed.hardware import is_gpu
 from nmt.text.vocabulary import PAD
-from nmt.training.buckets import BucketedCorpus, Integers
+from nmt.training.batches import Batches
+from nmt.training.buckets import BucketedCorpus
 from nmt.training.checkpoints import Checkpoints
 from nmt.training.distributed import ProcessGroup
 from nmt.training.objective import Batch
-from nmt.training.partitions import partitions
+from nmt.training.rehearsal import rehearsed
 from nmt.training.selection import Selection, Validator
 from nmt.training.update import Update, learning_rate
 
@@ -47,15 +47,15 @@ class Trainer:
         group: ProcessGroup,
     ) -> None:
         """`model` is on its device, with its first weights."""
-        self.model, self.corpus, self.seed, self.group = model.train(), corpus, seed, group
+        self.model, self.seed, self.group = model, seed, group
         self.device = model.softmax_bias.device
-        self.fixed_shapes = self.device.type == "cuda"
         self.settings = settings
         if not corpus.has_links:
             settings = settings.model_copy(update={"alignment_weight": 0.0})
-        self.update = Update(model, settings, group, fixed_shapes=self.fixed_shapes)
-        self.pairs_per_update = settings.batch_size * settings.accumulate * group.size
-        self.epoch_steps = math.ceil(len(corpus) / self.pairs_per_update)
+        self.update = Update(model, settings, group)
+        sizes = settings.batch_size, settings.accumulate * group.size
+        self.batches = Batches(corpus, model.config, self.device, seed, *sizes)
+        self.epoch_steps = self.batches.in_epoch
         self.total_steps = min(settings.epochs * self.epoch_steps, settings.max_steps or 1 << 62)
         self.progress, self.selection = Progress(), Selection()
 
@@ -78,7 +78,7 @@ class Trainer:
         Once `stop` is set, save a checkpoint and raise KeyboardInterrupt.
         """
         settings, progress = self.settings, self.progress
-        batches, apply = self._batches(), self._updater()
+        batches, apply = self.batches.starting_at(progress.step), self._updater()
         interval = settings.validate_every or self.epoch_steps
         saved_at = time.monotonic()
         while progress.step < self.total_steps and self.selection.stalls < settings.patience:
@@ -103,8 +103,7 @@ class Trainer:
         started, tokens, progress = time.monotonic(), 0, self.progress
         self.update.loss.zero_()
         for batch in batches:
-            rate = learning_rate(self.settings, progress.step, self.epoch_steps, self.total_steps)
-            self.update.rate.fill_(rate)
+            self.update.rate.fill_(rate := self._rate())
             self._seed_dropout()
             apply(batch)
             tokens += int(np.count_nonzero(batch.target.numpy() != PAD))
@@ -131,39 +130,13 @@ class Trainer:
         generator.manual_seed(int(entropy.generate_state(1)[0]))
 
     def _updater(self) -> Callable[[Batch], None]:
-        # DistributedDataParallel plans its work on the host, which a graph would skip.
-        if self.fixed_shapes and self.settings.capture and self.group.size == 1:
-            return Captured(self.update, self.device, CudaRecorder())
-        return lambda batch: self.update(Batch(*(part.to(self.device) for part in batch)))
+        if not is_gpu(self.device):
+            return self.update
+        self.update.rate.fill_(self._rate())
+        return rehearsed(self.update, self.batches.largest(), self._seed_dropout)
 
-    def _batches(self) -> Iterator[Batch]:
-        micro_batches = self.settings.accumulate * self.group.size
-        first_epoch, done = divmod(self.progress.step, self.epoch_steps)
-        for epoch in range(first_epoch, self.settings.epochs):
-            plan = self.corpus.batches(
-                self.pairs_per_update, self.seed, epoch, tight=not self.fixed_shapes
-            )
-            for pairs, words in islice(
-                zip(plan, self._partitions(plan, epoch), strict=False), done, None
-            ):
-                rows = (
-                    self.pairs_per_update
-                    if self.fixed_shapes
-                    else len(pairs) + -len(pairs) % micro_batches
-                )
-                arrays = self.corpus.padded(pairs, rows, to_bucket=self.fixed_shapes)
-                parts = map(torch.from_numpy, (*arrays, words))
-                # A copy from pinned memory lets the host run ahead of the GPU.
-                yield Batch(*(map(Tensor.pin_memory, parts) if self.fixed_shapes else parts))
-            done = 0
-
-    def _partitions(self, plan: list[Integers], epoch: int) -> Iterator[Integers]:
-        config = self.model.config
-        size = config.settings.softmax_partition
-        if size is None or size >= config.target_words:
-            return repeat(np.empty(0, np.int64))
-        generator = np.random.default_rng([self.seed, epoch])
-        return partitions(map(self.corpus.target_words, plan), size, config.target_words, generator)
+    def _rate(self) -> float:
+        return learning_rate(self.settings, self.progress.step, self.epoch_steps, self.total_steps)
 
     def _validate(self, validate: Validator, report: Callable[[Record], None]) -> None:
         if self.group.leads:

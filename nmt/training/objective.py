@@ -20,6 +20,10 @@ class Batch(NamedTuple):
     linked: Tensor  # [B, T], the source position of each target word, or UNLINKED
     partition: Tensor  # the sorted words of the softmax; empty for the whole vocabulary
 
+    @property
+    def steps(self) -> int:
+        return self.source.shape[1] + self.target.shape[1]
+
 
 class Objective(nn.Module):
     """With `fixed_shapes`, no shape depends on the data and no value is read on the host."""
@@ -37,7 +41,7 @@ class Objective(nn.Module):
         if not self.settings.consistency:
             return self._losses(batch)
         twice = (rows.repeat_interleave(2, 0) for rows in batch[:3])  # each with its own dropout
-        loss, nll = self._losses(Batch(*twice, batch.partition))  # type: ignore[call-arg]
+        loss, nll = self._losses(Batch._make((*twice, batch.partition)))
         return loss / 2, nll / 2
 
     def _losses(self, batch: Batch) -> tuple[Tensor, Tensor]:
@@ -45,8 +49,8 @@ class Objective(nn.Module):
         model, labels = self.model, batch.target.T.flatten()
         outputs, embedded, attention = model(batch.source, batch.target)
         outputs, embedded = outputs.flatten(0, 1), embedded.flatten(0, 1)
-        if not self.fixed_shapes:
-            real = (labels != PAD).nonzero()[:, 0]
+        # An epoch's last micro-batch may be padding alone, and a product needs rows.
+        if not self.fixed_shapes and len(real := (labels != PAD).nonzero()[:, 0]):
             outputs, embedded, labels = (
                 x.index_select(0, real) for x in (outputs, embedded, labels)
             )

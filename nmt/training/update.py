@@ -11,33 +11,34 @@ from torch.nn.parallel import DistributedDataParallel
 
 from nmt.model.network import Model
 from nmt.settings.training import TrainSettings
-from nmt.speed.hardware import has_bfloat16
+from nmt.speed.hardware import has_bfloat16, is_gpu, tensor_cores
 from nmt.text.vocabulary import PAD
 from nmt.training.distributed import ProcessGroup
 from nmt.training.objective import Batch, Objective
+
+LESS_MEMORY = "Halve train.batch_size and double train.accumulate to carry on."
 
 
 class Update:
     """Trains a model on batches, each of which holds the rows of every process and accumulation."""
 
-    def __init__(
-        self, model: Model, settings: TrainSettings, group: ProcessGroup, *, fixed_shapes: bool
-    ) -> None:
+    def __init__(self, model: Model, settings: TrainSettings, group: ProcessGroup) -> None:
         self.settings, self.group = settings, group
         self.parameters = list(model.parameters())
-        device = self.parameters[0].device
+        self.device = device = self.parameters[0].device
         built_in = settings.precision == "auto" and has_bfloat16(device)
         self.dtype = (
             torch.bfloat16 if built_in or settings.precision == "bfloat16" else torch.float32
         )
         self.objective: nn.Module = Objective(
-            model, settings, self.dtype, fixed_shapes=fixed_shapes
+            model, settings, self.dtype, fixed_shapes=is_gpu(device)
         )
         if group.size > 1:
             self.objective = DistributedDataParallel(self.objective, find_unused_parameters=True)
         # On the device and changed in place, so that a captured update sees and feeds them.
         self.rate = torch.zeros((), device=device)
         self.loss = torch.zeros((), device=device, dtype=torch.float64)
+        self.gradient_norm = torch.zeros((), device=device)
         self.optimizer = _optimizer(settings, self.parameters, self.rate)
 
     def __call__(self, batch: Batch) -> None:
@@ -45,19 +46,34 @@ class Update:
         self.optimizer.zero_grad(set_to_none=True)
         real = batch.target != PAD
         count = (real if self.settings.normalize_by == "token" else real[:, 0]).sum()
-        micro_batches = self.group.size * self.settings.accumulate
-        mine = range(self.group.rank, micro_batches, self.group.size)
-        for index in mine:
-            rows = (
-                part[index::micro_batches] for part in (batch.source, batch.target, batch.linked)
-            )
-            last = index == mine[-1] or not isinstance(self.objective, DistributedDataParallel)
-            with nullcontext() if last else self.objective.no_sync():  # type: ignore[operator]
-                loss, nll = self.objective(Batch(*rows, batch.partition))  # type: ignore[call-arg]
+        passes = self.passes(batch)
+        for part in passes:
+            last = part is passes[-1] or not isinstance(self.objective, DistributedDataParallel)
+            syncing = nullcontext() if last else self.objective.no_sync()  # type: ignore[operator]
+            with syncing, tensor_cores(self.device):
+                loss, nll = self.objective(part)
                 (loss * self.group.size / count).backward()  # processes' gradients are averaged
             self.loss += nll
-        nn.utils.clip_grad_norm_(self.parameters, self.settings.clip_norm, foreach=True)
+        norm = nn.utils.clip_grad_norm_(self.parameters, self.settings.clip_norm, foreach=True)
+        self.gradient_norm.copy_(norm)
         self.optimizer.step()
+
+    def passes(self, batch: Batch) -> list[Batch]:
+        """This process's micro-batches, each in parts if it has too many tokens."""
+        settings, group, (*fields, partition) = self.settings, self.group, batch
+        micro_batches, rows = group.size * settings.accumulate, len(batch.source)
+        if settings.pass_tokens:
+            readings = 2 if settings.consistency else 1
+            rows = max(1, settings.pass_tokens // (readings * batch.steps))
+        return [
+            Batch._make((*part, partition))
+            for first in range(group.rank, micro_batches, group.size)
+            for part in zip(*(f[first::micro_batches].split(rows) for f in fields), strict=True)
+        ]
+
+    def moments(self) -> list[Tensor]:
+        """All that the optimiser keeps from one update to the next."""
+        return [moment for state in self.optimizer.state.values() for moment in state.values()]
 
     def optimizer_state(self) -> dict[int, Any]:
         return self.optimizer.state_dict()["state"]

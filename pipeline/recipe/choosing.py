@@ -93,11 +93,11 @@ def _was_tokenized(train: tuple[Path, Path], root: Path) -> bool:
 
 
 def _has_gpu(device: str) -> bool:
-    if device != "auto":
-        return device != "cpu"
+    if device == "cpu":
+        return False
     from nmt.model.devices import find_device
 
-    return find_device().type == "cuda"
+    return find_device(device).type == "cuda"
 
 
 def _write_recipe(recipe: Recipe, chosen: Mapping[str, Any], out: Path) -> None:

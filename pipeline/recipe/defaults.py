@@ -35,6 +35,7 @@ _GPU = (
 _MAX_EPOCHS = 40
 _MIN_UPDATES = 2_000  # reached by smaller batches, as far as they go
 _MIN_BATCH = 16
+_GPU_PASS_TOKENS = 20_000  # with which every row fits a card of 8 GB, even in float32
 
 # Choices that start with a key are left out when the user gives one of its settings.
 YIELD_TO = {
@@ -53,7 +54,8 @@ def suited_settings(pairs: int, target_tokens: int, *, gpu: bool) -> dict[str, A
     batch = row.batch
     while batch > _MIN_BATCH and epochs * pairs / batch < _MIN_UPDATES:
         batch //= 2
-    return {
+    memory = {"train.pass_tokens": _GPU_PASS_TOKENS} if gpu else {}
+    return memory | {
         "vocab.size": row.vocabulary,
         "model.embedding_size": row.embedding,
         "model.hidden_size": row.hidden,

@@ -4,19 +4,23 @@ import math
 import time
 from collections.abc import Sequence
 from contextlib import nullcontext
+from itertools import chain
 from pathlib import Path
 
+import numpy as np
 import torch
 
 from nmt.model.config import ModelConfig
 from nmt.model.devices import explaining_memory, find_device
 from nmt.model.network import Model
-from nmt.speed.graphs import Captured, CudaRecorder
+from nmt.speed.hardware import is_gpu
 from nmt.text.lines import read_blocks
 from nmt.text.vocabulary import EOS
+from nmt.training.buckets import Integers
 from nmt.training.distributed import ProcessGroup
 from nmt.training.objective import Batch
-from nmt.training.update import Update
+from nmt.training.rehearsal import rehearsed
+from nmt.training.update import LESS_MEMORY, Update
 from pipeline.recipe import Recipe
 
 _PROBE_SECONDS = 0.5
@@ -25,17 +29,19 @@ _OVERHEAD = 1.2  # padding, validation and checkpoints
 
 def expected_wait(recipe: Recipe, text: Sequence[Path], vocabularies: Sequence[Path]) -> str:
     """A sentence for the user. `text` is the clean source and target."""
-    (pairs, source_tokens), (_, target_tokens) = map(_count, text)
-    settings = recipe.train
+    source, target = map(_lengths, text)
+    settings, pairs = recipe.train, len(source)
     rows = settings.batch_size * settings.accumulate
     updates = min(settings.epochs * math.ceil(pairs / rows), settings.max_steps or 1 << 62)
-    source_words, target_words = (EOS + 1 + _count(path)[0] for path in vocabularies)
-    config = ModelConfig(recipe.model, source_words, target_words, target_tokens / source_tokens)
-    lengths = round(source_tokens / pairs), round(target_tokens / pairs) + 1
-    batch = _made_up_batch(config, min(rows, pairs * settings.accumulate), *lengths)
-    device = find_device(recipe.device)
-    with explaining_memory("Halve train.batch_size and double train.accumulate."):
-        seconds = _OVERHEAD * updates * _time_update(recipe, config, batch, device)
+    source_words, target_words = (EOS + 1 + len(_lengths(path)) for path in vocabularies)
+    config = ModelConfig(recipe.model, source_words, target_words, target.sum() / source.sum())
+    rows, device = min(rows, pairs * settings.accumulate), find_device(recipe.device)
+    usual = _made_up_batch(config, rows, round(source.mean()), round(target.mean()) + 1)
+    largest = _made_up_batch(config, rows, int(source.max()), int(target.max()) + 1)
+    on_device = torch.cuda.device(device) if device.type == "cuda" else nullcontext()
+    with on_device, explaining_memory(LESS_MEMORY):
+        update = Update(Model(config).initialize().to(device), settings, ProcessGroup())
+        seconds = _OVERHEAD * updates * _time_update(update, usual, largest)
     hardware = "CPU" if device.type == "cpu" else "GPU"
     return f"Training takes {roughly(seconds)} in all on this {hardware}."
 
@@ -47,13 +53,10 @@ def roughly(seconds: float) -> str:
     return "about a minute" if seconds >= 40 else "under a minute"
 
 
-def _count(path: Path) -> tuple[int, int]:
-    """Lines and tokens."""
-    lines = spaces = 0
-    for block in read_blocks(path):
-        lines += len(block)
-        spaces += "".join(block).count(" ")
-    return lines, lines + spaces
+def _lengths(path: Path) -> Integers:
+    """Of each line, in tokens."""
+    blocks = ([line.count(" ") + 1 for line in block] for block in read_blocks(path))
+    return np.fromiter(chain.from_iterable(blocks), np.int64)
 
 
 def _made_up_batch(config: ModelConfig, rows: int, source: int, target: int) -> Batch:
@@ -67,18 +70,15 @@ def _made_up_batch(config: ModelConfig, rows: int, source: int, target: int) -> 
     )
 
 
-def _time_update(recipe: Recipe, config: ModelConfig, batch: Batch, device: torch.device) -> float:
-    on_gpu, batch = device.type == "cuda", Batch(*(part.to(device) for part in batch))
-    with torch.cuda.device(device) if on_gpu else nullcontext():
-        model = Model(config).initialize().to(device).train()
-        update = Update(model, recipe.train, ProcessGroup(), fixed_shapes=on_gpu)
-        captured = on_gpu and recipe.train.capture
-        apply = Captured(update, device, CudaRecorder()) if captured else update
-        for _ in range(1 + captured):  # the first allocates, and the second records
-            apply(batch)
-        count, started = 0, time.monotonic()
-        while not count or time.monotonic() - started < _PROBE_SECONDS:
-            apply(batch)
-            update.loss.item()  # wait for the device
-            count += 1
-        return (time.monotonic() - started) / count
+def _time_update(update: Update, usual: Batch, largest: Batch) -> float:
+    """A GPU rehearses the largest batch, so that a shortage shows before anything is aligned."""
+    on_gpu = is_gpu(update.device)
+    apply = rehearsed(update, largest, lambda: torch.manual_seed(0)) if on_gpu else update
+    for _ in range(1 + on_gpu):  # the first allocates, and the second records
+        apply(usual)
+    count, started = 0, time.monotonic()
+    while not count or time.monotonic() - started < _PROBE_SECONDS:
+        apply(usual)
+        update.loss.item()  # wait for the device
+        count += 1
+    return (time.monotonic() - started) / count

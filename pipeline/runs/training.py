@@ -1,7 +1,5 @@
 """Train a model on a bucket folder, carrying on from any checkpoint of the same training."""
 
-import hashlib
-import json
 import logging
 import shutil
 from pathlib import Path
@@ -18,22 +16,16 @@ from nmt.settings.model import ModelSettings
 from nmt.settings.training import TrainSettings
 from nmt.text.lines import read_parallel
 from nmt.training.buckets import BucketedCorpus, pair_files
-from nmt.training.checkpoints import Checkpoints
+from nmt.training.checkpoints import Checkpoints, training_name
 from nmt.training.distributed import joined_group
 from nmt.training.loop import Trainer
+from nmt.training.update import LESS_MEMORY
 from nmt.training.validation import DevSet
 from pipeline.stages.bucket import DEV_FILES, SUMMARY_FILE
 from pipeline.workspace.outputs import fingerprint
 from pipeline.workspace.progress import LOG_FILE, stop_requests, watching
 
 logger = logging.getLogger(__name__)
-# Changing these leaves the updates made so far valid, or else shows in another way.
-_RESUMABLE = {
-    *("epochs", "max_steps", "patience", "checkpoint_minutes", "capture"),
-    *("init_from", "batch_size", "accumulate"),
-}
-# Settings newer than the first stored checkpoints. Left off, they do not change a training's name.
-_ADDED = {"weight_decay", "consistency"}
 
 
 def train(
@@ -49,14 +41,13 @@ def train(
     if not (data / SUMMARY_FILE).is_file():
         raise UserError(f"{data} is not a folder that `nmt bucket` wrote.")
     device, frontend, corpus = find_device(device_name), Frontend.load(data), BucketedCorpus(data)
-    memory = "Halve train.batch_size and double train.accumulate to carry on."
-    with joined_group(device) as group, explaining_memory(memory):
+    with joined_group(device) as group, explaining_memory(LESS_MEMORY):
         torch.manual_seed(seed)
         model = _first_model(architecture, frontend, corpus, settings.init_from).to(device)
         pairs = read_parallel(*_dev_files(data)) if _dev_files(data) else ()
         dev = DevSet(pairs, frontend, model.config, device, settings)
         trainer = Trainer(model, corpus, settings, seed, group)
-        folder = work / _identity(data, model.config, settings, [seed, trainer.pairs_per_update])
+        folder = work / _identity(data, model.config, settings, [seed, trainer.batches.pairs])
         checkpoints = Checkpoints(folder, trainer.total_steps)
         trainer.resume(checkpoints)
         log = folder / LOG_FILE
@@ -95,15 +86,8 @@ def _dev_files(data: Path) -> list[Path]:
 
 
 def _identity(data: Path, config: ModelConfig, settings: TrainSettings, rest: list[int]) -> str:
-    """A name for all that decides the updates, so that other trainings' checkpoints stay apart."""
     files = [*pair_files(data), *Frontend.files(data), *_dev_files(data)]
     if settings.init_from:
         files.append(Path(settings.init_from) / WEIGHTS_FILE)
-    unused = {name for name in _ADDED if not getattr(settings, name)}
-    facts = [
-        [fingerprint(path).digest for path in files],
-        config.settings.model_dump(),
-        settings.model_dump(exclude=_RESUMABLE | unused),
-        rest,
-    ]
-    return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()[:12]
+    digests = [fingerprint(path).digest for path in files]
+    return training_name(digests, config.settings, settings, rest)

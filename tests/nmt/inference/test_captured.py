@@ -2,79 +2,67 @@
 
 import gc
 import weakref
+from contextlib import nullcontext
 from itertools import chain
 
 import numpy as np
 import pytest
-from recording import Recording, needs_gpu
+import torch.nn.functional as F
 from toys import ARCHITECTURES, WORDS, sentences, toy_model
 
-from nmt.inference import model as inference_model
+from nmt.inference import captured
 from nmt.inference.backend import TorchBackend
-from nmt.inference.captured import CapturedLoop
 from nmt.rare.dictionary import Dictionary
 from nmt.search import beam
 from nmt.search.beam import beam_search
 from nmt.search.shortlist import CandidateLists
 from nmt.settings.search import SearchSettings
-from nmt.speed import hardware
-from nmt.speed.graphs import CudaRecorder
+from nmt.speed.graphs import Recorder
 from nmt.text.vocabulary import EOS, Vocabulary
 
 # One shape, so that the graphs are replayed on batches that they never saw.
 BATCHES = [[*sentences(2 + seed % 2, 1, 5, seed), [4 + seed] * 6] for seed in range(3)]
 SETTINGS = {"beam": 3, "n_best": 3, "max_length_ratio": 0.5}
-DEVICES = ["cpu", pytest.param("cuda", marks=needs_gpu)]
 
 
 @pytest.fixture(autouse=True)
-def without_what_only_a_cpu_runs(monkeypatch):
-    monkeypatch.setattr(hardware, "_ONEDNN", False)
-    monkeypatch.setattr(inference_model, "_MAX_TABLE", 0)
+def short_and_exact(monkeypatch):
+    """TF32 rounds differently for each shape, and random weights leave many near-ties."""
     monkeypatch.setattr(beam, "_LENGTH_MARGIN", 4)
+    monkeypatch.setattr("nmt.inference.backend.tensor_cores", nullcontext)
 
 
-def captured_backend(models, record, markers=0, **options):
-    backend = TorchBackend(models, markers, **options)
-    backend._loop = CapturedLoop(record)
-    return backend
-
-
-def assert_as_plain(models, device, lists=None, markers=3, **changes):
-    settings = SearchSettings(**SETTINGS | changes)
-    backend = TorchBackend([model.to(device) for model in models], markers, capture=False)
-    replaying = captured_backend(models, Recording if device == "cpu" else CudaRecorder(), markers)
+def assert_as_plain(models, device, lists=None, markers=3, graphs=2, **changes):
+    settings, models = SearchSettings(**SETTINGS | changes), [m.to(device) for m in models]
+    backend, replaying = TorchBackend(models, markers, capture=None), TorchBackend(models, markers)
     for sources in BATCHES:
-        tokens = [list(map(str, source)) for source in sources]
-        shortlist = lists and lists.for_batch(tokens)
-        plain = beam_search(backend, sources, settings, shortlist)
-        captured = beam_search(replaying, sources, settings, shortlist)
-        for first, second in zip(chain(*plain), chain(*captured), strict=True):
+        shortlist = lists and lists.for_batch([list(map(str, source)) for source in sources])
+        plain, replayed = (
+            beam_search(b, sources, settings, shortlist) for b in (backend, replaying)
+        )
+        for first, second in zip(chain(*plain), chain(*replayed), strict=True):
             assert first.words == second.words
             assert first.score == pytest.approx(second.score, abs=1e-3)
             if backend.attends:
                 np.testing.assert_allclose(first.attention, second.attention, atol=1e-3)
+    assert len(replaying._captured._recorder._graphs) == graphs
 
 
-@pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize("name", ARCHITECTURES)
-def test_every_architecture_gives_the_plain_lines(name, device):
-    assert_as_plain([toy_model(**ARCHITECTURES[name])], device)
+def test_every_architecture_gives_the_plain_lines(name, gpu):
+    assert_as_plain([toy_model(**ARCHITECTURES[name])], gpu)
 
 
-@pytest.mark.parametrize("device", DEVICES)
-def test_an_ensemble_gives_the_plain_lines(device):
-    assert_as_plain([toy_model(preset=name) for name in ("bahdanau", "luong-local-m")], device)
+def test_an_ensemble_gives_the_plain_lines(gpu):
+    assert_as_plain([toy_model(preset=name) for name in ("bahdanau", "luong-local-m")], gpu)
 
 
-@pytest.mark.parametrize("device", DEVICES)
-def test_a_shortlist_gives_the_plain_lines(device):
+def test_a_shortlist_gives_the_plain_lines(gpu):
     vocabulary = Vocabulary(map(str, range(4, WORDS)))
     lists = CandidateLists(Dictionary([("5", "11", 1, 1)]), vocabulary, 2, 1)
-    assert_as_plain([toy_model()], device, lists, markers=0)
+    assert_as_plain([toy_model()], gpu, lists, markers=0)
 
 
-@pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize(
     "changes",
     [
@@ -85,48 +73,53 @@ def test_a_shortlist_gives_the_plain_lines(device):
     ],
     ids=str,
 )
-def test_sentences_that_end_early_give_the_plain_lines(changes, device):
+def test_sentences_that_end_early_give_the_plain_lines(changes, gpu):
     model = toy_model(seed=3)
     model.softmax_bias.data[EOS] = 0.7
-    assert_as_plain([model], device, **changes)
+    assert_as_plain([model], gpu, **changes)
 
 
-def test_one_batch_records_only_its_step_and_a_shape_is_recorded_once():
-    recorded = []
-    backend = captured_backend(
-        [toy_model()], lambda work: recorded.append(work.__name__) or Recording(work)
-    )
-    for sources, expected in zip(BATCHES, (["step"], *[["step", "start"]] * 2), strict=True):
-        beam_search(backend, sources, SearchSettings(**SETTINGS))
-        assert recorded == expected
+def test_a_graph_that_computes_something_else_is_not_used(gpu, monkeypatch, caplog):
+    monkeypatch.setattr(Recorder, "__call__", lambda self, work: lambda: None)
+    assert_as_plain([toy_model()], gpu, graphs=0)
+    assert caplog.text.count("Going on without graphs") == 1
 
 
-def test_graphs_die_with_their_loop():
+def test_one_batch_records_only_its_step_and_shapes_are_bounded(gpu, monkeypatch):
+    monkeypatch.setattr(captured, "_MAX_SHAPES", 1)
+    backend, settings = TorchBackend([toy_model().to(gpu)]), SearchSettings(**SETTINGS)
+    for sources, graphs in zip([*BATCHES, [[5]], [[6]]], (1, 2, 2, 2, 2), strict=True):
+        assert len(beam_search(backend, sources, settings)) == len(sources)
+        assert len(backend._captured._recorder._graphs) == graphs
+
+
+def test_graphs_die_with_their_back_end(gpu):
     """Left to the garbage collector, they could be destroyed in the middle of another capture."""
-    graphs = weakref.WeakSet()
-
-    def record(work):
-        graphs.add(graph := lambda: work())
-        return graph
-
-    backend = captured_backend([toy_model()], record)
+    backend = TorchBackend([toy_model().to(gpu)])
     beam_search(backend, BATCHES[0], SearchSettings())
+    (graph,) = map(weakref.ref, backend._captured._recorder._graphs)
     gc.disable()
     try:
-        assert len(graphs) == 1
         del backend
-        assert not graphs
+        assert graph() is None
     finally:
         gc.enable()
 
 
-@needs_gpu
-def test_lower_precision_is_captured_too():
+def test_lower_precision_is_captured_too(gpu):
     backend, replaying = (
-        TorchBackend([toy_model().cuda()], 3, low_precision=True, capture=capture)
-        for capture in (False, True)
+        TorchBackend([toy_model().to(gpu)], 3, low_precision=True, capture=capture)
+        for capture in (None, "search.capture")
     )
     for sources in BATCHES:
-        plain = beam_search(backend, sources, SearchSettings())
-        captured = beam_search(replaying, sources, SearchSettings())
-        assert [h.score for (h,) in captured] == pytest.approx([h.score for (h,) in plain], abs=0.1)
+        plain, replayed = (beam_search(b, sources, SearchSettings()) for b in (backend, replaying))
+        assert [h.score for (h,) in replayed] == pytest.approx([h.score for (h,) in plain], abs=0.1)
+
+
+def test_the_softmax_is_aligned_and_its_added_words_never_come_out(gpu, monkeypatch):
+    sizes, linear = set(), F.linear
+    monkeypatch.setattr(F, "linear", lambda x, w, b: sizes.add(len(w)) or linear(x, w, b))
+    backend = TorchBackend([toy_model(words=101).to(gpu)], capture=None)
+    (found,) = beam_search(backend, [[5]], SearchSettings(beam=120, n_best=120))
+    assert 128 in sizes and 101 not in sizes
+    assert max(max(hypothesis.words) for hypothesis in found) == 100

@@ -17,7 +17,9 @@ def test_an_epoch_gives_back_every_pair_once(tmp_path_factory, count, size, seed
     corpus = toy_corpus(tmp_path_factory.mktemp("corpus"), sources, targets)
     plan, seen = corpus.batches(size, seed, 0, tight=tight), []
     for pairs in plan:
-        source, target, _ = corpus.padded(pairs, size, to_bucket=not tight)
+        source, target, _ = corpus.padded(
+            pairs, size, None if tight else corpus.widths[pairs].max(0)
+        )
         assert not target[len(pairs) :].any()
         rows = zip(source[: len(pairs)], target, strict=False)
         seen += [(s[s != PAD].tolist(), t[t != PAD].tolist()) for s, t in rows]

@@ -4,13 +4,16 @@ from threading import Event
 
 import pytest
 import torch
-from toys import batch_of, same_weights, sentences, toy_corpus, toy_model, train
+from toys import ARCHITECTURES, batch_of, same_weights, sentences, toy_corpus, toy_model, train
 
 from nmt.errors import UserError
 from nmt.settings.training import TrainSettings
+from nmt.training.checkpoints import Checkpoints
 from nmt.training.distributed import ProcessGroup
 from nmt.training.selection import DevScores, averaged
 from nmt.training.update import Update, learning_rate
+
+ONE_EPOCH = {"epochs": 1, "optimizer": "sgd"}
 
 
 @pytest.fixture
@@ -52,6 +55,39 @@ def test_a_damaged_checkpoint_falls_back_to_the_one_before(corpus, tmp_path, cap
     last.write_bytes(last.read_bytes()[:5000])
     assert same_weights(train(toy_model(), corpus, tmp_path, epochs=3)[1], expected)
     assert "15.pt is damaged" in caplog.text
+
+
+def test_no_damage_to_a_checkpoint_goes_unseen(tmp_path):
+    checkpoints, weights = Checkpoints(tmp_path, 2), torch.arange(50.0)
+    for step in (1, 2):
+        checkpoints.save(step, {"step": step, "weights": weights})
+    last = tmp_path / "2" / "2.pt"
+    whole, steps = last.read_bytes(), set()
+    for at in range(len(whole)):
+        last.write_bytes(whole[:at] + bytes([whole[at] ^ 0x10]) + whole[at + 1 :])
+        state = checkpoints.latest()
+        assert torch.equal(state["weights"], weights), at
+        steps.add(state["step"])
+    assert steps == {1, 2}  # some bytes are padding
+
+
+def test_the_users_own_files_among_checkpoints_are_left_alone(corpus, tmp_path):
+    theirs = [tmp_path / "15" / "best.pt", tmp_path / "kept" / "5.pt"]
+    for path in theirs:
+        path.parent.mkdir()
+        path.write_text("mine")
+    assert train(toy_model(), corpus, tmp_path, epochs=3)[0].progress.step == 15
+    assert [path.read_text() for path in theirs] == ["mine", "mine"]
+
+
+@pytest.mark.parametrize("name", ["default", "bahdanau"])
+def test_a_last_micro_batch_of_padding_alone_adds_nothing(name, tmp_path):
+    corpus = toy_corpus(tmp_path, sentences(33))
+    halves, whole = (
+        train(toy_model(**ARCHITECTURES[name]), corpus, tmp_path / folder, **sizes, **ONE_EPOCH)[1]
+        for folder, sizes in (("halves", {"accumulate": 2}), ("whole", {"batch_size": 32}))
+    )
+    torch.testing.assert_close(halves, whole)
 
 
 def test_a_full_disk_leaves_the_last_checkpoint(corpus, tmp_path):
@@ -107,15 +143,16 @@ def test_a_loss_that_is_no_number_is_never_saved(corpus, tmp_path):
 def step_taken(corpus, **settings):
     model = toy_model()
     chosen = TrainSettings(precision="float32", **{"optimizer": "sgd", "clip_norm": 1e9} | settings)
-    update, before = Update(model, chosen, ProcessGroup(), fixed_shapes=False), toy_model()
+    update, before = Update(model, chosen, ProcessGroup()), toy_model()
     update.rate.fill_(1.0)
     update(batch_of(corpus, range(6)))
     pairs = zip(model.parameters(), before.parameters(), strict=True)
     return torch.cat([(new - old).flatten() for new, old in pairs])
 
 
-def test_accumulating_equals_one_larger_batch(corpus):
-    torch.testing.assert_close(step_taken(corpus, accumulate=3), step_taken(corpus))
+@pytest.mark.parametrize("parts", [{"accumulate": 3}, {"pass_tokens": 40}, {"pass_tokens": 1}])
+def test_a_batch_in_parts_equals_the_whole(parts, corpus):
+    torch.testing.assert_close(step_taken(corpus, **parts), step_taken(corpus))
 
 
 def test_the_loss_is_divided_by_sentences_or_by_tokens(corpus):

@@ -1,9 +1,11 @@
 import logging
 import re
 import shutil
+from contextlib import nullcontext
 from itertools import product
 
 import pytest
+from gpu_memory import gigabytes
 
 from nmt.errors import UserError
 from nmt.settings.presets import PRESETS
@@ -104,12 +106,30 @@ def test_choices_stand_on_other_hardware_and_under_other_numbers(
     chosen_run, copy, built, monkeypatch
 ):
     monkeypatch.setattr(defaults, "_MAX_EPOCHS", 3)
+    monkeypatch.setattr("pipeline.recipe.choosing._has_gpu", lambda device: True)
     settings = BRIEF | {"device": "cuda", "search.beam": 2}
     used = api.run(copy, **DEMO, until="train", settings=settings)
     assert (used.model, used.train) == (chosen_run[1].model, chosen_run[1].train)
     assert built() == ["recipe"]
     (copy / "choose/choices.json").unlink()
     assert api.run(copy, **DEMO, until="vocab", settings=settings).model != used.model
+
+
+@pytest.mark.parametrize("device", ["auto", "cuda"])
+def test_a_card_that_cannot_run_leaves_none_of_its_settings(device, broken_card, tmp_path):
+    with pytest.raises(UserError, match="too old") if device == "cuda" else nullcontext():
+        api.run(tmp_path, **DEMO, until="tokenize", settings=BRIEF | {"device": device})
+    used = api.run(tmp_path, **DEMO, until="tokenize", settings=BRIEF | {"device": "cpu"})
+    assert used.model.hidden_size == suited_settings(1, 1, gpu=False)["model.hidden_size"]
+
+
+@pytest.mark.parametrize("row", defaults._GPU, ids=lambda row: f"{row.up_to:g}")
+def test_every_row_fits_a_small_card(row):
+    """Memory goes by the tokens in a pass, so many short rows stand for a few long ones."""
+    tokens = int(min(row.up_to, 1e9))
+    recipe = load_recipe(suited_settings(tokens // 25, tokens, gpu=True))
+    assert gigabytes(recipe, 5_000, 10, "bfloat16") < 6
+    assert gigabytes(recipe, 5_000, 10, "float32") < 8
 
 
 def test_another_corpus_is_chosen_for_again(copy, built):
