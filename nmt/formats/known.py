@@ -34,12 +34,9 @@ def read_pairs(path: Path, reading: Reading) -> Iterator[Pair]:
         raise UserError(f"{path} is a spreadsheet. Save it as CSV.")
     if not path.is_file():  # a pipe, which can be read only once
         return table.read(path, reading)
-    start = ""
-    with suppress(NotTextError):
-        start = next(read_xml_text(path, reading.encoding))
-    root = _ROOT.match(start)
-    if root and root[1] in _XML_ROOTS:
-        return _XML_ROOTS[root[1]].read(path, reading)
+    start, root = _beginning(path, reading.encoding)
+    if root in _XML_ROOTS:
+        return _XML_ROOTS[root].read(path, reading)
     # Prose has commas too, so under a strange extension only tabs make a table.
     if "\t" in start.strip().partition("\n")[0] or not (suffix or root):
         return table.read(path, reading)
@@ -47,3 +44,19 @@ def read_pairs(path: Path, reading: Reading) -> Iterator[Pair]:
         f"{path} is in an unknown format. The known ones are WMT's .xml and {', '.join(FORMATS)}. "
         "If it is one of those, rename it."
     )
+
+
+def holds_pairs(path: Path) -> bool:
+    """Whether a file in a folder is in a known format. Most XML, such as OPUS's links, is not."""
+    suffix = Path(plain_name(path)).suffix
+    if suffix == ".xml" and path.is_file():
+        return _beginning(path, "latin1")[1] in _XML_ROOTS  # tags read the same in any encoding
+    return suffix in FORMATS
+
+
+def _beginning(path: Path, encoding: str) -> tuple[str, str]:
+    """A file's first text, and the name of its root element if it has one."""
+    with suppress(NotTextError):
+        start = next(read_xml_text(path, encoding))
+        return start, root[1] if (root := _ROOT.match(start)) else ""
+    return "", ""

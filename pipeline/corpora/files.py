@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from nmt.errors import UserError
 from nmt.formats import aligned
-from nmt.formats.known import FORMATS, read_pairs
+from nmt.formats.known import holds_pairs, read_pairs
 from nmt.formats.reading import Pair, Reading
 from nmt.text.compression import plain_name
 from nmt.text.languages import (
@@ -118,7 +118,7 @@ def _parse_name(path: Path, langs: tuple[str, str]) -> _Name | None:
         if language and language.code in codes:
             stem, role = re.split(r"(?=(?:-src|-ref)?$)", before[:-1], maxsplit=1)
             return _Name(path, _stem(stem, langs), language, role)
-    if Path(plain).suffix in (*FORMATS, ".xml"):
+    if holds_pairs(path):
         return _Name(path, _stem(_SHARD.sub("", Path(plain).stem), langs))
     return None
 

@@ -74,3 +74,13 @@ def test_a_folder_with_a_known_name_is_asked_about(tmp_path, load, write, monkey
         load("demo")
     assert load("./demo") == {"train": [("a", "b")]}
     assert len(load("known:demo")) == 3
+
+
+def test_xml_in_a_folder_counts_only_if_it_holds_pairs(tmp_path, load, write):
+    write("Books.en-fr.en", "one")
+    write("Books.en-fr.fr", "un")
+    write("Books.en-fr.xml", "<cesAlign><linkGrp/></cesAlign>")
+    sides = '<src lang="en"><seg id="1">two</seg></src><ref lang="fr"><seg id="1">deux</seg></ref>'
+    assert load(tmp_path) == {"train": [("one", "un")]}
+    write("test.xml", f"<dataset><doc>{sides}</doc></dataset>")
+    assert load(tmp_path)["test"] == [("two", "deux")]
