@@ -10,7 +10,7 @@ from benchmarks.processes import nmt
 from benchmarks.tables import print_header, print_row
 from benchmarks.workspace import EUROPARL, Text, Workspace
 from nmt.text.lines import read_lines, write_lines
-from pipeline.steps import STEPS
+from pipeline.stages import STEPS
 
 _TRAINING = {"model.embedding_size": 128, "model.hidden_size": 256, "train.max_steps": 20}
 
@@ -25,7 +25,7 @@ def measure(workspace: Workspace) -> None:
             write_lines(path, islice(lines, pairs))
         options = *corpus, "--train", *text, "--out", workspace.scratch / str(pairs)
         print_header(f"{pairs:,} pairs", "seconds", "MB")
-        for step in STEPS[: STEPS.index("translate")]:
+        for step in list(STEPS)[: list(STEPS).index("translate")]:
             finished = nmt(
                 "run", workspace.empty_recipe, *options, "--until", step, settings=_TRAINING
             )

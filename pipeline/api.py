@@ -1,22 +1,30 @@
 """The run and each stage as a function, as the commands call them. See docs/python.md.
 
 `out` is created if need be, and gains its files only when they are complete. `settings` holds what
-`--set` would, as in `{"vocab.size": 8000}`. A mistake in either raises `nmt.UserError`. Stages are
-imported when called, so that only those that need torch load it.
+`--set` would, as in `{"vocab.size": 8000}`. A mistake in either raises `nmt.UserError`.
 """
 
+import os
 from collections.abc import Mapping
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from nmt.errors import UserError
+from nmt.rare.dictionary import Dictionary
+from nmt.settings.text import TokenizeSettings
 from nmt.text.languages import language_pair
 from pipeline.recipe import Recipe, Settings, load_recipe
-from pipeline.steps import Step
-from pipeline.workspace.outputs import Manifest, output_folder
+from pipeline.report import saved
+from pipeline.runs import chain
+from pipeline.runs.finetuning import inherit
+from pipeline.runs.plotting import plot
+from pipeline.stages.download import local_inputs
+from pipeline.stages.model import model_files
+from pipeline.stages.stage import Run, paths_in
+from pipeline.workspace.guard import refuse_overwriting
+from pipeline.workspace.outputs import output_folder, work_folder
 
-Place = str | PathLike[str]  # a file or a folder
+Place = str | os.PathLike[str]  # a file or a folder
 Pair = tuple[Place, Place]  # a source file and its target file
 Langs = tuple[str, str]
 
@@ -30,16 +38,14 @@ def run(
     train: Pair | None = None,
     dev: Pair | None = None,
     test: Pair | None = None,
-    until: Step = "report",
-    settings: Settings | None = None,
+    until: str = "report",
+    settings: Settings = None,
     encoding: str | None = None,
 ) -> Recipe:
     """Run every stage up to `until` that is not up to date, and return the settings used."""
-    from pipeline.runs.chain import run
-
     data = {"corpus": corpus, "train": train, "dev": dev, "test": test, "encoding": encoding}
     flags = {"langs": langs} | {f"data.{key}": value for key, value in data.items()}
-    return run(load_recipe(settings, flags, _path(recipe)), Path(out), until)
+    return chain.run(load_recipe(settings, flags, _paths(recipe)), Path(out), until)["recipe"]
 
 
 def download(
@@ -47,16 +53,14 @@ def download(
     *,
     langs: Langs,
     out: Place,
-    settings: Settings | None = None,
+    settings: Settings = None,
     encoding: str | None = None,
 ) -> None:
     """Fetch or convert a corpus into raw text, `SPLIT.LANG`."""
-    from pipeline.stages.download import download, local_inputs
-
-    recipe = load_recipe(settings, {"data.corpus": corpus, "data.encoding": encoding})
-    codes = language_pair(langs)
-    with output_folder(Path(out), local_inputs(recipe.data, codes)) as folder:
-        download(recipe.data, codes, recipe.seed, folder)
+    flags = {"langs": langs, "data.corpus": corpus, "data.encoding": encoding}
+    recipe = load_recipe(settings, flags)
+    language_pair(langs)
+    _build("download", recipe, out, corpus_files=local_inputs(recipe.data, langs))
 
 
 def tokenize(
@@ -67,18 +71,13 @@ def tokenize(
     out: Place,
     dev: Pair | None = None,
     test: Pair | None = None,
-    settings: Settings | None = None,
+    model: Place | None = None,
+    settings: Settings = None,
     encoding: str = "utf-8",
 ) -> None:
-    """Tokenize raw text into `train.source`, `train.target` and so on, and save the tokenizers."""
-    from pipeline.stages.tokenize import choose_tokenizers, tokenize_corpus
-
-    recipe = load_recipe(settings)
-    given = {"train": (source, target), "dev": dev, "test": test}
-    splits = {name: _paths(pair) for name, pair in given.items() if pair}
-    with output_folder(Path(out), [path for pair in splits.values() for path in pair]) as folder:
-        used = choose_tokenizers(splits["train"], langs, recipe.tokenize, recipe.vocab, encoding)
-        tokenize_corpus(splits, used, folder, encoding)
+    """Write `train.source`, `train.target` and so on, and the tokenizers: a `model`'s, or new."""
+    raw = {"raw_train": (source, target), "raw_dev": dev, "raw_test": test}
+    _build("tokenize", load_recipe(settings, {"langs": langs}), out, encoding, base=model, **raw)
 
 
 def clean(
@@ -88,32 +87,18 @@ def clean(
     out: Place,
     dev: Pair | None = None,
     test: Pair | None = None,
-    settings: Settings | None = None,
+    settings: Settings = None,
     encoding: str = "utf-8",
 ) -> None:
     """Keep the usable pairs of tokenized text, less any in `dev` or `test`, as `SIDE.txt`."""
-    from pipeline.stages.clean import clean
-
-    recipe, text = load_recipe(settings), _paths((source, target))
-    held_out = [_paths(pair) for pair in (dev, test) if pair]
-    with output_folder(Path(out), [path for pair in (text, *held_out) for path in pair]) as folder:
-        clean(*text, recipe.clean, folder, held_out, encoding)
+    _build("clean", load_recipe(settings), out, encoding, text=(source, target), dev=dev, test=test)
 
 
 def vocab(
-    source: Place,
-    target: Place,
-    *,
-    out: Place,
-    settings: Settings | None = None,
-    encoding: str = "utf-8",
+    source: Place, target: Place, *, out: Place, settings: Settings = None, encoding: str = "utf-8"
 ) -> None:
     """List the commonest words of tokenized text in `source.vocab` and `target.vocab`."""
-    from pipeline.stages.vocab import build_vocabularies
-
-    recipe, text = load_recipe(settings), _paths((source, target))
-    with output_folder(Path(out), text) as folder:
-        build_vocabularies(*text, recipe.vocab, folder, encoding)
+    _build("vocab", load_recipe(settings), out, encoding, text=(source, target))
 
 
 def align(
@@ -122,16 +107,12 @@ def align(
     *,
     out: Place,
     priors: Place | None = None,
-    settings: Settings | None = None,
+    settings: Settings = None,
     encoding: str = "utf-8",
 ) -> None:
     """Link the words of tokenized text in `links.txt`, and make `dictionary.tsv`."""
-    from pipeline.stages.align import align, build_dictionary
-
-    recipe, text = load_recipe(settings), _paths((source, target))
-    with output_folder(Path(out), [*text, _path(priors)]) as folder:
-        align(*text, recipe.align, folder, _path(priors), encoding)
-        build_dictionary(*text, folder, recipe.dictionary, folder, encoding)
+    recipe = load_recipe(settings)
+    _build("align dictionary", recipe, out, encoding, text=(source, target), priors=priors)
 
 
 def annotate(
@@ -142,16 +123,12 @@ def annotate(
     out: Place,
     links: Place | None = None,
     scheme: str | None = None,
-    settings: Settings | None = None,
+    settings: Settings = None,
     encoding: str = "utf-8",
 ) -> None:
     """Write `SIDE.txt` with markers for unknown words, and `links.txt` over the new tokens."""
-    from pipeline.stages.annotate import annotate
-
-    recipe = load_recipe(settings, {"rare.scheme": scheme})
-    inputs = Path(source), Path(target), _path(links), *_paths(vocabularies)
-    with output_folder(Path(out), inputs) as folder:
-        annotate(*inputs, recipe.rare.scheme, folder, encoding)
+    recipe, text = load_recipe(settings, {"rare.scheme": scheme}), (source, target)
+    _build("annotate", recipe, out, encoding, text=text, vocabularies=vocabularies, links=links)
 
 
 def bucket(
@@ -165,31 +142,16 @@ def bucket(
     links: Place | None = None,
     dev: Pair | None = None,
     scheme: str | None = None,
-    settings: Settings | None = None,
+    settings: Settings = None,
     encoding: str = "utf-8",
 ) -> None:
     """Store annotated text as ids, with the tokenized `dev` set: all that `train` needs.
 
     Say how the text was tokenized, with the folder of its `tokenizers` or `langs` and settings.
     """
-    from nmt.text.tokenizers import load_tokenizer, make_tokenizer
-    from pipeline.stages.bucket import bucket
-    from pipeline.stages.tokenize import SIDES
-
     recipe = load_recipe(settings, {"langs": langs, "rare.scheme": scheme})
-    sides = zip(SIDES, recipe.tokenize.kinds, recipe.langs or SIDES, strict=True)
-    used = [
-        load_tokenizer(Path(tokenizers), side)
-        if tokenizers
-        else make_tokenizer(kind, language, recipe.tokenize.lowercase)
-        for side, kind, language in sides
-    ]
-    text, words = _paths((source, target)), list(map(_path, vocabularies))
-    held_out = _paths(dev) if dev else None
-    with output_folder(
-        Path(out), [*text, *words, _path(links), _path(tokenizers), *(held_out or ())]
-    ) as folder:
-        bucket(*text, used, recipe.rare.scheme, folder, words, _path(links), held_out, encoding)
+    aids = {"tokenizers": tokenizers, "vocabularies": vocabularies, "links": links}
+    _build("bucket", recipe, out, encoding, text=(source, target), dev=dev, **aids)
 
 
 def train(
@@ -198,34 +160,33 @@ def train(
     out: Place,
     dictionary: Place | None = None,
     recipe: Place | None = None,
-    settings: Settings | None = None,
+    settings: Settings = None,
     encoding: str = "utf-8",
 ) -> None:
     """Train a model on a folder that `bucket` wrote, carrying on from checkpoints in `OUT.work`."""
-    from pipeline.single import train_from_buckets
-
-    loaded = load_recipe(settings, file=_path(recipe))
-    train_from_buckets(Path(data), loaded, Path(out), _path(dictionary), encoding)
-
-
-def translate(source: Place, *, model: Place, out: Place, settings: Settings | None = None) -> None:
-    """Translate raw text as far as the model's own output, markers and all, for `postprocess`."""
-    from pipeline.stages.translate import translate
-
-    recipe = load_recipe(settings)
-    with output_folder(Path(out), [Path(source), Path(model)]) as folder:
-        translate(Path(model), Path(source), recipe.search, recipe.device, folder)
+    data, out = Path(data), Path(out)
+    used = inherit(load_recipe(settings, file=_paths(recipe)), out)
+    if data.resolve() == out.resolve():
+        raise UserError("--data and --model need folders of their own.")
+    refuse_overwriting([_paths(dictionary)], model_files(out))  # now, and not after training
+    words = Dictionary.read(Path(dictionary), encoding) if dictionary else None
+    inputs = {"data": data, "checkpoints": work_folder(out) / "checkpoints"}
+    if os.environ.get("RANK", "0") == "0":
+        _build("train model", used, out, dictionary=words, **inputs)
+    else:  # only torchrun's first process writes
+        Run(recipe=used, **inputs).build("train", out)
 
 
-def postprocess(
-    translated: Place, *, model: Place, out: Place, settings: Settings | None = None
+def translate(
+    source: Place, *, model: Place, out: Place, settings: Settings = None, encoding: str = "utf-8"
 ) -> None:
-    """Turn a folder that `translate` wrote into raw text: `restored.txt` and `unrestored.txt`."""
-    from pipeline.stages.restore import restore_lines
+    """Translate raw text as far as the model's own output, markers and all, for `postprocess`."""
+    _build("translate", load_recipe(settings), out, encoding, source=source, model=model)
 
-    recipe = load_recipe(settings)
-    with output_folder(Path(out), [Path(model)]) as folder:
-        restore_lines(Path(model), Path(translated), recipe.restore, folder)
+
+def postprocess(translated: Place, *, model: Place, out: Place, settings: Settings = None) -> None:
+    """Turn a folder that `translate` wrote into raw text: `restored.txt` and `unrestored.txt`."""
+    _build("postprocess", load_recipe(settings), out, translated=translated, model=model)
 
 
 def evaluate(
@@ -238,30 +199,26 @@ def evaluate(
     train_target: Place | None = None,
     source_vocab: Place | None = None,
     markers: bool = False,
-    settings: Settings | None = None,
+    settings: Settings = None,
     encoding: str = "utf-8",
 ) -> Mapping[str, Any]:
     """Score named systems' raw output, draw the report, and return its `metrics.json`."""
-    from pipeline.report.saved import METRICS, read_numbers, report_folder
-    from pipeline.stages.evaluate import evaluate
-    from pipeline.stages.report import report
-
     if not (references and hypotheses):
         raise UserError("Give at least one reference and one hypothesis.")
-    recipe, expected = load_recipe(settings, {"langs": langs}), list(map(Path, references))
-    systems = {name: Path(file) for name, file in hypotheses.items()}
-    known = list(map(_path, (train_source, train_target, source_vocab)))
-    with report_folder(Path(out), [Path(source), *expected, *systems.values(), *known]) as folder:
-        evaluate(
-            *(Path(source), expected, systems, recipe.langs, recipe.evaluate, folder),
-            train_source=known[0],
-            train_target=known[1],
-            source_vocab=known[2],
-            marked=systems if markers else (),
-            encoding=encoding,
-        )
-        report([folder], recipe.report, folder, recipe.model_dump(include={"langs", "evaluate"}))
-    return read_numbers(Path(out) / METRICS)
+    recipe = load_recipe(settings, {"langs": langs})
+    recipe = recipe.model_copy(update={"tokenize": TokenizeSettings()})  # the systems are any
+    texts = {"source": source, "references": references, "hypotheses": hypotheses}
+    known = {"raw_train": (train_source, train_target), "source_vocab": source_vocab}
+    marked = hypotheses if markers else None
+    _build("evaluate report", recipe, out, encoding, marked=marked, **texts, **known)
+    return saved.read_metrics(Path(out) / saved.METRICS)
+
+
+def inspect(
+    source: Place, *, model: Place, out: Place, settings: Settings = None, encoding: str = "utf-8"
+) -> None:
+    """Draw a model's attention on raw text, its sentence vectors and its training curves."""
+    _build("inspect report", load_recipe(settings), out, encoding, source=source, model=model)
 
 
 def report(
@@ -269,30 +226,30 @@ def report(
     *others: Place,
     out: Place | None = None,
     summary: bool = False,
-    settings: Settings | None = None,
+    settings: Settings = None,
 ) -> Path:
     """Redraw a run's or an evaluation's report, or overlay several. Return its folder."""
-    from pipeline.report.saved import find_numbers, report_folder
-    from pipeline.stages.report import plot
-
-    style, runs = load_recipe(settings).report, list(map(Path, (first, *others)))
-    homes = list(map(find_numbers, runs))
-    home = _path(out) or homes[0]
-    in_place = any(home.resolve() == folder.resolve() for folder in homes)
-    if in_place and (summary or others):
-        raise UserError("An overlay or a summary needs a folder of its own. Name one with --out.")
-    before = Manifest.read(home)
-    intact = in_place and before.intact(home).keys() == before.files.keys()
-    with output_folder(home) if in_place else report_folder(home, ()) as folder:
-        plot(runs, style, folder, summary)
-    if intact:  # the numbers are the same, so a run's report stage is still fresh
-        Manifest(files=Manifest.read(home).files, origin=before.origin).write(home)
-    return home
+    return plot(_paths((first, *others)), load_recipe(settings), _paths(out), summary)
 
 
-def _path(place: Place | None) -> Path | None:
-    return None if place is None else Path(place)
+def _build(stages: str, recipe: Recipe, out: Place, encoding: Any = "utf-8", **files: Any) -> None:
+    """Do the work of these stages in one folder, on the files that the caller names."""
+    given, names = _paths(files), stages.split()
+    run = Run(
+        given, recipe=recipe, langs=recipe.langs, scheme=recipe.rare.scheme, encoding=encoding
+    )
+    if "evaluate" in names:
+        run["provenance"] = recipe.model_dump(include={"langs", "evaluate"})
+    opened = saved.report_folder if "report" in names else output_folder
+    with opened(Path(out), list(paths_in(given))) as folder:
+        for name in names:
+            run.build(name, folder)
 
 
-def _paths(pair: Pair) -> tuple[Path, Path]:
-    return Path(pair[0]), Path(pair[1])
+def _paths(value: Any) -> Any:
+    """The value with each string in it as a path."""
+    if isinstance(value, Mapping):
+        return {key: _paths(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return tuple(map(_paths, value))
+    return Path(value) if isinstance(value, str | os.PathLike) else value

@@ -18,10 +18,19 @@ print(*sys.modules)
     [
         (["nmt.text", "nmt.rare", "nmt.evaluation", "nmt.settings", "nmt.search"], {"torch"}),
         (["nmt"], {"pipeline", "typer"}),
-        (["pipeline.cli"], {"torch", "numpy", "pydantic"}),
+        (["pipeline.cli", "pipeline.stages"], {"torch", "matplotlib"}),
     ],
 )
 def test_packages_import_only_what_they_should(packages, unwanted):
     loaded = subprocess.check_output([sys.executable, "-c", WALK, *packages], text=True).split()
     assert set(packages) <= set(loaded)
     assert not unwanted & set(loaded)
+
+
+@pytest.mark.parametrize(("command", "more"), [([], "pydantic"), (["tokenize"], "pipeline.recipe")])
+def test_help_and_tokenizing_start_without_the_slow_libraries(command, more):
+    arguments = [sys.executable, "-X", "importtime", "-m", "pipeline", *command, "--help"]
+    log = subprocess.run(arguments, capture_output=True, text=True, check=True).stderr
+    loaded = {line.rpartition("|")[2].strip() for line in log.splitlines()}
+    assert "typer" in loaded
+    assert not {"torch", "numpy", more} & loaded

@@ -4,155 +4,72 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
+from typer import Argument, Option, echo
 
 from nmt.errors import UserError
-from pipeline.cli.options import (
-    Assignments,
-    Command,
-    Corpus,
-    CorpusEncoding,
-    Encoding,
-    Langs,
-    ModelFolder,
-    Out,
-    file_option,
-    print_lines,
-    with_settings,
-)
+from nmt.text.lines import read_lines
+from pipeline import api
+from pipeline.cli import options
+from pipeline.cli.command import with_settings
+from pipeline.cli.options import file, flag, folder
+from pipeline.recipe import parse_assignment
+from pipeline.report.saved import PAGE
+from pipeline.report.score_tables import summary_table
 
-app = typer.Typer()
+_RUNS = Argument(help="Run or evaluation folders.", metavar="DIR...", exists=True, file_okay=False)
 
 
-@app.command(cls=with_settings("evaluate", "report"))
+@with_settings("evaluate", "report")
 def evaluate(
-    source: Annotated[Path, file_option("The text that was translated.")],
-    reference: Annotated[list[Path], file_option("A correct translation. Repeat for several.")],
+    source: Annotated[Path, file("The text that was translated.")],
+    reference: Annotated[list[Path], file("A correct translation. Repeat for several.")],
     hypothesis: Annotated[
-        list[str], typer.Option(help="A system's output. Repeat for several.", metavar="NAME=FILE")
+        list[str], Option(help="A system's output. Repeat for several.", metavar="NAME=FILE")
     ],
-    out: Out,
-    langs: Langs = None,
-    train_source: Annotated[
-        Path | None, file_option("Raw training text, for the frequencies of source words.")
-    ] = None,
-    train_target: Annotated[
-        Path | None, file_option("Raw training text, for the frequencies of target words.")
-    ] = None,
-    source_vocab: Annotated[
-        Path | None, file_option("The source words that the systems know.")
-    ] = None,
-    markers: Annotated[
-        bool, typer.Option("--markers", help="Count each <unk> or unk1 as one wrong token.")
-    ] = False,
-    assignments: Assignments = None,
-    encoding: Encoding = "utf-8",
+    out: options.Out,
+    langs: options.Langs = None,
+    train_source: Annotated[Path | None, file("Raw training text, for word frequencies.")] = None,
+    train_target: Annotated[Path | None, file("The same, of target words.")] = None,
+    source_vocab: Annotated[Path | None, file("The source words that the systems know.")] = None,
+    markers: Annotated[bool, flag("--markers", "Count each <unk> or unk1 as wrong.")] = False,
+    settings: options.Set = None,
+    encoding: options.Encoding = "utf-8",
 ) -> None:
-    """Score any systems' output, and show where each one fails."""
-    from pipeline import api
-
-    api.evaluate(
-        source,
-        *reference,
-        hypotheses=_named_files(hypothesis),
-        out=out,
-        langs=langs,
-        train_source=train_source,
-        train_target=train_target,
-        source_vocab=source_vocab,
-        markers=markers,
-        settings=assignments,
-        encoding=encoding,
-    )
-    _show(out)
+    given: dict[str, Any] = dict(locals())
+    del given["source"], given["reference"], given["hypothesis"]
+    api.evaluate(source, *reference, hypotheses=_named_files(hypothesis), **given)
+    show_report(out)
 
 
-@app.command(cls=with_settings("report"))
+@with_settings("report")
 def inspect(
-    source: Annotated[Path, file_option("Raw sentences, for heat maps and coverage.")],
-    out: Out,
-    model: ModelFolder = Path("model"),
-    phrases: Annotated[
-        Path | None, file_option("Phrases whose sentence vectors to plot, one a line.")
-    ] = None,
-    assignments: Assignments = None,
-    encoding: Encoding = "utf-8",
+    source: Annotated[Path, file("Raw sentences, for heat maps and coverage.")],
+    out: options.Out,
+    model: options.Model = Path("model"),
+    phrases: Annotated[Path | None, file("Phrases whose vectors to plot, one a line.")] = None,
+    settings: options.Set = None,
+    encoding: options.Encoding = "utf-8",
 ) -> None:
-    """Draw a model's attention, vectors and training curves."""
-    from nmt.text.lines import read_lines
-    from pipeline.recipe import load_recipe
-    from pipeline.report.saved import report_folder
-    from pipeline.stages.inspect import inspect_model
-    from pipeline.stages.report import report
-
-    texts = list(read_lines(phrases, encoding)) if phrases else None
-    recipe = load_recipe(assignments, flags={"report.phrases": texts})
-    with report_folder(out, [source, phrases]) as folder:
-        inspect_model(model, source, recipe.report.phrases, folder, recipe.device, encoding)
-        report([folder], recipe.report, folder)
-    _show(out)
+    given = dict(map(parse_assignment, settings or ()))
+    if phrases:
+        given["report.phrases"] = list(read_lines(phrases, encoding))
+    api.inspect(source, model=model, out=out, settings=given, encoding=encoding)
+    show_report(out)
 
 
-@app.command(cls=with_settings("report"))
+@with_settings("report")
 def plot(
-    folders: Annotated[
-        list[Path],
-        typer.Argument(
-            help="Run or evaluation folders.", metavar="DIR...", exists=True, file_okay=False
-        ),
-    ],
-    out: Annotated[
-        Path | None,
-        typer.Option(help="Folder to write, if not in place.", metavar="DIR", file_okay=False),
-    ] = None,
-    summary: Annotated[
-        bool, typer.Option("--summary", help="Keep the main numbers only, and none of the text.")
-    ] = False,
-    assignments: Assignments = None,
+    folders: Annotated[list[Path], _RUNS],
+    out: Annotated[Path | None, folder("Folder to write, if not in place.", exists=False)] = None,
+    summary: Annotated[bool, flag("--summary", "Keep the main numbers, and no text.")] = False,
+    settings: options.Set = None,
 ) -> None:
-    """Redraw a report from saved numbers, or overlay several."""
-    from pipeline import api
-
-    _show(api.report(*folders, out=out, summary=summary, settings=assignments))
+    show_report(api.report(*folders, out=out, summary=summary, settings=settings))
 
 
-def _toml_argument(description: str, name: str) -> Any:
-    return typer.Argument(help=description, metavar=name, exists=True, dir_okay=False)
-
-
-@app.command(cls=Command, epilog="`nmt settings` lists every setting.")
-def compare(
-    recipe: Annotated[Path, _toml_argument("The settings that all share.", "RECIPE.toml")],
-    variants: Annotated[Path, _toml_argument("Each system's own settings.", "VARIANTS.toml")],
-    out: Out,
-    langs: Langs = None,
-    corpus: Corpus = None,
-    assignments: Assignments = None,
-    encoding: CorpusEncoding = None,
-) -> None:
-    """Train variants of a recipe, and compare them in one report.
-
-    \b
-    VARIANTS.toml has a table for each system:
-      [small]
-      model.hidden_size = 128
-      [small-greedy]
-      extends = "small"
-      search.beam = 1
-    """
-    from pipeline.recipe import load_recipe
-    from pipeline.runs.variants import read_variants
-
-    flags = {"langs": langs, "data.corpus": corpus, "data.encoding": encoding}
-    shared = load_recipe(assignments, flags, recipe)
-    systems = read_variants(
-        variants, lambda own: load_recipe(assignments, {**flags, **own}, recipe)
-    )
-
-    from pipeline.runs.compare import compare  # after the checks, since it imports torch
-
-    compare(shared, systems, out)
-    _show(out / "report")
+def show_report(out: Path) -> None:
+    options.print_lines(summary_table(out))
+    echo(f"Report: {out / PAGE}", err=True)
 
 
 def _named_files(arguments: Sequence[str]) -> dict[str, Path]:
@@ -169,11 +86,3 @@ def _named_files(arguments: Sequence[str]) -> dict[str, Path]:
             raise UserError(f"Two systems are named {name}. Give each its own: NAME=FILE.")
         files[name] = path
     return files
-
-
-def _show(out: Path) -> None:
-    from pipeline.report.saved import PAGE
-    from pipeline.stages.report import summary_table
-
-    print_lines(summary_table(out))
-    typer.echo(f"Report: {out / PAGE}", err=True)

@@ -1,114 +1,146 @@
-"""Commands that bucket text and train models."""
+"""Commands for the stages from a corpus to a model. Most hand their arguments to `api` as is."""
 
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
+from typer import Argument
 
 from nmt.errors import UserError
-from pipeline.cli.options import (
-    Assignments,
-    CorpusEncoding,
-    Encoding,
-    Langs,
-    ModelFolder,
-    Out,
-    RecipeFile,
-    file_option,
-    with_settings,
-)
+from nmt.text.vocabulary import most_frequent
+from pipeline import api
+from pipeline.cli import options
+from pipeline.cli.command import with_settings
+from pipeline.cli.options import count, file, folder, pair
+from pipeline.recipe import load_recipe
+from pipeline.runs import chain
+from pipeline.stages.stage import Pair
+from pipeline.stages.vocab import count_file, format_entries
+from pipeline.workspace.outputs import work_folder
 
-app = typer.Typer()
-
-
-def _folder_option(description: str) -> Any:
-    return typer.Option(help=description, metavar="DIR", exists=True, file_okay=False)
+HeldOut = Annotated[Pair | None, pair("Tokenized held-out text that the result must not overlap.")]
+Words = Annotated[Path | None, file("By default, every word of the text.")]
 
 
-def _dev_option(description: str) -> Any:
-    return typer.Option(help=description, metavar="SOURCE TARGET", exists=True, dir_okay=False)
-
-
-@app.command(cls=with_settings("tokenize"))
-def bucket(
-    source: Annotated[Path, file_option("Annotated source text.")],
-    target: Annotated[Path, file_option("Annotated target text.")],
-    out: Out,
-    source_vocab: Annotated[Path | None, file_option("By default, every word of the text.")] = None,
-    target_vocab: Annotated[Path | None, file_option("By default, every word of the text.")] = None,
-    links: Annotated[Path | None, file_option("From `nmt annotate`, to guide attention.")] = None,
-    dev: Annotated[tuple[Path, Path] | None, _dev_option("Tokenized text to validate on.")] = None,
-    langs: Langs = None,
-    scheme: Annotated[
-        str | None, typer.Option(help="The scheme that annotated the text.", metavar="NAME")
-    ] = None,
-    tokenizers: Annotated[
-        Path | None, _folder_option("A model or tokenize folder whose tokenizers made the text.")
-    ] = None,
-    assignments: Assignments = None,
-    encoding: Encoding = "utf-8",
+@with_settings("data")
+def download(
+    corpus: Annotated[str, Argument(metavar="SPEC", help="The corpus to read.")],
+    langs: options.Langs,
+    out: options.Out,
+    encoding: options.CorpusEncoding = None,
+    settings: options.Set = None,
 ) -> None:
-    """Store annotated text as memory-mapped ids, by length bucket.
+    """\b
+    SPEC is one of:
+      multi30k, europarl, iwslt, opus-100, wmt14, or demo (synthetic English-French)
+      hf:ID[:CONFIG]   a data set on the Hugging Face Hub
+      sacrebleu:SET    one of sacreBLEU's test sets
+      a file or URL    TSV, CSV, JSON Lines, Parquet, TMX, XLIFF, PO, or a zip or tar archive
+      a folder         with files named like train.en and train.fr, or train.tsv
+    """
+    api.download(**locals())
 
-    Say how the text was tokenized with --langs and --set, or --tokenizers: the model will
+
+@with_settings("clean")
+def clean(
+    source: options.Source,
+    target: options.Target,
+    out: options.Out,
+    dev: HeldOut = None,
+    test: HeldOut = None,
+    settings: options.Set = None,
+    encoding: options.Encoding = "utf-8",
+) -> None:
+    api.clean(**locals())
+
+
+def vocab(
+    file: options.Text = options.STDIN,
+    size: Annotated[int | None, count("Most words; all if left out.", min=1)] = None,
+    min_count: Annotated[int, count("Leave out rarer words.", min=1)] = 1,
+    encoding: options.Encoding = "utf-8",
+) -> None:
+    counts = count_file(file, encoding)
+    options.print_lines(format_entries(most_frequent(counts, size or len(counts), min_count)))
+
+
+@with_settings("align", "dictionary")
+def align(
+    source: options.Source,
+    target: options.Target,
+    out: options.Out,
+    priors: Annotated[Path | None, file("priors.txt of an earlier alignment.")] = None,
+    settings: options.Set = None,
+    encoding: options.Encoding = "utf-8",
+) -> None:
+    api.align(**locals())
+
+
+def annotate(
+    source: options.Source,
+    target: options.Target,
+    source_vocab: Annotated[Path, file("The source words that the model will know.")],
+    target_vocab: Annotated[Path, file("The target words that the model will know.")],
+    out: options.Out,
+    links: Annotated[Path | None, file("Links i-j from any aligner.")] = None,
+    scheme: options.Scheme = None,
+    settings: options.Set = None,
+    encoding: options.Encoding = "utf-8",
+) -> None:
+    api.annotate(**_with_vocabularies(**locals()))
+
+
+@with_settings("tokenize")
+def bucket(
+    source: Annotated[Path, file("Annotated source text.")],
+    target: Annotated[Path, file("Annotated target text.")],
+    out: options.Out,
+    source_vocab: Words = None,
+    target_vocab: Words = None,
+    links: Annotated[Path | None, file("From `nmt annotate`, to guide attention.")] = None,
+    dev: Annotated[Pair | None, pair("Tokenized text to validate on.")] = None,
+    langs: options.Langs = None,
+    scheme: options.Scheme = None,
+    tokenizers: Annotated[
+        Path | None, folder("A model's or tokenize's, if it made the text.")
+    ] = None,
+    settings: options.Set = None,
+    encoding: options.Encoding = "utf-8",
+) -> None:
+    """Say how the text was tokenized with --langs and --set, or --tokenizers: the model will
     tokenize its input the same way.
     """
-    from pipeline import api
-
-    api.bucket(
-        source,
-        target,
-        out=out,
-        tokenizers=tokenizers,
-        langs=langs,
-        vocabularies=(source_vocab, target_vocab),
-        links=links,
-        dev=dev,
-        scheme=scheme,
-        settings=assignments,
-        encoding=encoding,
-    )
+    api.bucket(**_with_vocabularies(**locals()))
 
 
-@app.command(cls=with_settings("seed", "device", "model", "train"))
+@with_settings("seed", "device", "model", "train")
 def train(
-    recipe: RecipeFile = None,
-    data: Annotated[Path | None, _folder_option("A folder that `nmt bucket` wrote.")] = None,
-    source: Annotated[Path | None, file_option("Raw source text, in place of --data.")] = None,
-    target: Annotated[Path | None, file_option("Raw target text.")] = None,
-    dev: Annotated[tuple[Path, Path] | None, _dev_option("Raw text to validate on.")] = None,
-    langs: Langs = None,
-    model: ModelFolder = Path("model"),
-    dictionary: Annotated[Path | None, file_option("A dictionary to keep with the model.")] = None,
-    assignments: Assignments = None,
-    encoding: CorpusEncoding = None,
+    recipe: options.Recipe = None,
+    data: Annotated[Path | None, folder("A folder that `nmt bucket` wrote.")] = None,
+    source: Annotated[Path | None, file("Raw source text, in place of --data.")] = None,
+    target: Annotated[Path | None, file("Raw target text.")] = None,
+    dev: Annotated[Pair | None, pair("Raw text to validate on.")] = None,
+    langs: options.Langs = None,
+    model: options.Model = Path("model"),
+    dictionary: Annotated[Path | None, file("A dictionary to keep with the model.")] = None,
+    settings: options.Set = None,
+    encoding: options.CorpusEncoding = None,
 ) -> None:
-    """Train a model, from a bucket folder or from raw text.
-
-    Checkpoints and prepared text go to MODEL.work, and the same command carries on from them.
+    """Checkpoints and prepared text go to MODEL.work, and the same command carries on from them.
     From raw text and without RECIPE.toml, sizes and epochs are chosen as in `nmt run`.
     """
     if data and not (source or target or dev):
-        from pipeline import api
-
-        api.train(
-            data,
-            out=model,
-            dictionary=dictionary,
-            recipe=recipe,
-            settings=assignments,
-            encoding=encoding or "utf-8",
-        )
+        words: dict[str, Any] = {"dictionary": dictionary, "encoding": encoding or "utf-8"}
+        api.train(data, out=model, recipe=recipe, settings=settings, **words)
     elif source and target and not (data or dictionary):
-        from pipeline.recipe import load_recipe
-        from pipeline.runs.chain import train_from_text
-        from pipeline.workspace.outputs import work_folder
-
-        files = {"data.train": (source, target), "data.dev": dev}
-        flags = {**files, "langs": langs, "data.encoding": encoding}
-        train_from_text(load_recipe(assignments, flags, recipe), work_folder(model), model)
+        flags = {"data.train": (source, target), "data.dev": dev, "data.encoding": encoding}
+        loaded = load_recipe(settings, flags | {"langs": langs}, recipe)
+        chain.run(loaded, work_folder(model), "train", model)
     else:
         raise UserError(
             "Give either --data, with --dictionary if you have one, "
             "or --source and --target, with --dev if you have one."
         )
+
+
+def _with_vocabularies(source_vocab: Path, target_vocab: Path, **others: Any) -> dict[str, Any]:
+    return {"vocabularies": (source_vocab, target_vocab), **others}

@@ -1,173 +1,196 @@
 """Commands that use a trained model."""
 
 import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
+import logging
+import math
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any, TextIO
 
-import typer
+from typer import Option
 
 from nmt.errors import UserError
-from pipeline.cli.options import (
-    STDIN,
-    Assignments,
-    Encoding,
-    InputFile,
-    Trace,
-    file_option,
-    output_option,
-    print_lines,
-    with_settings,
-)
+from nmt.frontend import MAX_TOKENS, adopt_tokens
+from nmt.rare.attention import format_attention
+from nmt.rare.glossary import Glossary
+from nmt.rare.links import format_links
+from nmt.rare.restore import format_trace
+from nmt.results import Score, Translation
+from nmt.search.nbest import Entry, read_n_best
+from nmt.text.lines import MAX_LINE_LENGTH, display_name, read_blocks, read_lines, read_parallel
+from nmt.translator import Translator
+from pipeline.cli import options
+from pipeline.cli.command import with_settings
+from pipeline.cli.options import count, file, flag, opened, output, print_lines
+from pipeline.recipe import load_recipe
+from pipeline.workspace.parallel import blocks_of
 
-if TYPE_CHECKING:
-    from nmt.translator import Translator
+logger = logging.getLogger(__name__)
+_BATCHES_SORTED = 32  # lines for this many batches are sorted by length together
+_WIDEST_MATRIX = 2 * MAX_TOKENS  # source tokens; a line's attention grows with their square
+_COPIED = f"{MAX_LINE_LENGTH:,} characters, so copied unchanged. The rest was translated."
+_NO_MATRIX = f"{_WIDEST_MATRIX:,} tokens, so its attention is []. --links has no such limit."
 
-app = typer.Typer()
-
-
-def _count_option(description: str) -> Any:
-    return typer.Option(help=description, metavar="N", show_default=False)
-
-
+_MODELS = "Model folder; repeat for an ensemble.  [default: model]"
 Models = Annotated[
     list[Path],
-    typer.Option(
-        default_factory=lambda: [Path("model")],
-        help="Model folder; repeat for an ensemble.  [default: model]",
-        metavar="DIR",
-        show_default=False,
-    ),
+    Option(default_factory=lambda: ["model"], help=_MODELS, metavar="DIR", show_default=False),
 ]
-BatchSize = Annotated[int | None, _count_option("Sentences at a time (search.batch_size).")]
-Attention = Annotated[Path | None, output_option("Write attention weights, a JSON line each.")]
-Links = Annotated[Path | None, output_option("Write each token's most attended word, as i-j.")]
+Source = Annotated[Path, file("Raw source text.")]
+BatchSize = Annotated[int | None, count("Sentences at a time (search.batch_size).")]
+Attention = Annotated[Path | None, output("Write attention weights, a JSON line each.")]
+Links = Annotated[Path | None, output("Write each token's most attended word, as i-j.")]
+Terms = Annotated[Path | None, file("Terms and their required translations.")]
+Keep = Annotated[list[str] | None, Option(help="Leave matches untranslated.", metavar="REGEX")]
 
 
-@app.command(cls=with_settings("device", "search", "restore"))
+@with_settings("device", "search", "restore")
 def translate(
     model: Models,
-    file: InputFile = STDIN,
-    beam: Annotated[int | None, _count_option("Beam width (search.beam).")] = None,
+    file: options.Text = options.STDIN,
+    beam: Annotated[int | None, count("Beam width (search.beam).")] = None,
     batch_size: BatchSize = None,
-    n_best: Annotated[
-        int | None, _count_option("Print N translations a line, Moses style.")
-    ] = None,
-    fast: Annotated[
-        bool, typer.Option("--fast", help="Quicker, and a little less exact (search.fast).")
-    ] = False,
-    glossary: Annotated[Path | None, file_option("Terms and their required translations.")] = None,
-    keep: Annotated[
-        list[str] | None, typer.Option(help="Leave matches untranslated.", metavar="REGEX")
-    ] = None,
-    keep_markers: Annotated[
-        bool, typer.Option("--keep-markers", help="Print unrestored tokens, for postprocess.")
-    ] = False,
+    n_best: Annotated[int | None, count("Print N translations a line, Moses style.")] = None,
+    fast: Annotated[bool, flag("--fast", "Quicker, a little less exact (search.fast).")] = False,
+    glossary: Terms = None,
+    keep: Keep = None,
+    keep_markers: Annotated[bool, flag("--keep-markers", "Print unrestored tokens.")] = False,
     attention: Attention = None,
     links: Links = None,
-    trace: Trace = None,
-    assignments: Assignments = None,
-    encoding: Encoding = "utf-8",
+    trace: options.Trace = None,
+    settings: options.Set = None,
+    encoding: options.Encoding = "utf-8",
 ) -> None:
-    """Translate raw text, one line for each line."""
-    from nmt.rare.glossary import Glossary
-    from pipeline.translating import Extras, translate_file
-
     if keep_markers and (glossary or keep or trace):
         raise UserError(
             "--keep-markers restores nothing, so it takes no --glossary, --keep or --trace."
         )
-    flags = {"beam": beam, "batch_size": batch_size, "n_best": n_best, "fast": fast or None}
-    translator = _load(model, assignments, flags)
+    search = {"beam": beam, "batch_size": batch_size, "n_best": n_best, "fast": fast or None}
+    translator = _load(model, settings, search, attention or links)
     terms = Glossary(keep=keep) if keep else None
     if glossary:
         terms = Glossary.read(glossary, keep or (), encoding, translator.frontend.langs)
     listed = n_best is not None or translator.settings.n_best > 1
-    with Extras.opened(translator, attention, links, trace) as extras:
-        for lines in translate_file(
-            translator, file, extras, terms, listed, keep_markers, encoding
-        ):
-            print_lines(lines)
+    size = _BATCHES_SORTED * translator.settings.batch_size
+    blocks = (part for arrived in read_blocks(file, encoding) for part in blocks_of(arrived, size))
+    number, over = 0, {_COPIED: list[int](), _NO_MATRIX: []}
+    with opened(attention) as weights, opened(links) as linked, opened(trace) as traced:
+        for lines in blocks:
+            printed, results = [], translator.decode(lines, terms, whole=keep_markers)
+            for line, found in zip(lines, results, strict=True):
+                for each in found:
+                    text = " ".join(each.tokens) if keep_markers and each.tokens else each.text
+                    entry = Entry(number, text, f"NMT= {each.log_probability:.4f}", each.score)
+                    printed.append(str(entry) if listed else text)
+                    _write_alignment(each, weights, linked)
+                number += 1
+                if traced:
+                    traced.writelines(f"{r}\n" for r in format_trace(number, found[0].replacements))
+                if len(line) > MAX_LINE_LENGTH:
+                    over[_COPIED].append(number)
+                if attention and len(found[0].source) > _WIDEST_MATRIX:
+                    over[_NO_MATRIX].append(number)
+            print_lines(printed)
+    if faults := [
+        f"{display_name(file)}, line {', '.join(map(str, numbers[:10]))}: over the limit of {limit}"
+        for limit, numbers in over.items()
+        if numbers
+    ]:
+        raise UserError("\n".join(faults))
 
 
-@app.command(cls=with_settings("device"))
+@with_settings("device")
 def score(
-    source: Annotated[Path, file_option("Raw source text.")],
-    target: Annotated[Path, file_option("Its translations.")],
+    source: Source,
+    target: Annotated[Path, file("Its translations.")],
     model: Models,
     batch_size: BatchSize = None,
-    per_token: Annotated[
-        bool, typer.Option("--per-token", help="Add columns of the tokens and their scores.")
-    ] = False,
-    tokenized: Annotated[
-        bool, typer.Option("--tokenized", help="The text is tokenized; keep its positions.")
-    ] = False,
+    per_token: Annotated[bool, flag("--per-token", "Add the tokens and their scores.")] = False,
+    tokenized: Annotated[bool, flag("--tokenized", "Keep tokenized text's positions.")] = False,
     attention: Attention = None,
     links: Links = None,
     link_input: Annotated[
-        bool,
-        typer.Option("--link-input", help="Credit a step's attention to the word it reads."),
+        bool, flag("--link-input", "Credit a step's attention to the word it reads.")
     ] = False,
-    assignments: Assignments = None,
-    encoding: Encoding = "utf-8",
+    settings: options.Set = None,
+    encoding: options.Encoding = "utf-8",
 ) -> None:
-    """Print each pair's log-probability, tokens and perplexity."""
-    from pipeline.translating import Extras, format_scores, score_files
+    translator = _load(model, settings, {"batch_size": batch_size}, attention or links)
+    pairs = list(read_parallel(source, target, encoding=encoding))  # unequal files fail at once
+    total, tokens = 0.0, 0
+    with opened(attention) as weights, opened(links) as linked:
+        for block in blocks_of(pairs, _BATCHES_SORTED * translator.settings.batch_size):
+            scores = _score_pairs(translator, block, tokenized)
+            print_lines(_format_score(each, per_token) for each in scores)
+            for each in scores:
+                total, tokens = total + each.log_probability, tokens + len(each.token_scores)
+                if each.attention is not None:
+                    rows = each.attention[1:] if link_input else each.attention[:-1]
+                    _write_alignment(each._replace(attention=rows), weights, linked)
+    if tokens:
+        logger.info(f"Perplexity: {math.exp(-total / tokens):.2f} over {tokens:,} tokens")
 
-    translator = _load(model, assignments, {"batch_size": batch_size})
-    with Extras.opened(translator, attention, links, None) as extras:
-        scores = score_files(translator, source, target, tokenized, encoding)
-        for lines in format_scores(scores, extras, per_token, link_input):
-            print_lines(lines)
 
-
-@app.command(cls=with_settings("device"))
+@with_settings("device")
 def rescore(
-    source: Annotated[Path, file_option("Raw source text.")],
-    n_best: Annotated[Path, file_option("Another system's n-best list, in Moses' format.")],
+    source: Source,
+    n_best: Annotated[Path, file("Another system's n-best list, in Moses' format.")],
     model: Models,
-    weight: Annotated[
-        float, typer.Option(help="The model's share of the new score.", min=0, max=1)
-    ] = 0.5,
-    best: Annotated[bool, typer.Option("--best", help="Print only each line's best text.")] = False,
+    weight: Annotated[float, Option(help="The model's share of the score.", min=0, max=1)] = 0.5,
+    best: Annotated[bool, flag("--best", "Print only each line's best text.")] = False,
     batch_size: BatchSize = None,
-    assignments: Assignments = None,
-    encoding: Encoding = "utf-8",
+    settings: options.Set = None,
+    encoding: options.Encoding = "utf-8",
 ) -> None:
-    """Rank another system's n-best list again, with a model."""
-    from pipeline.translating import rescore_file
-
-    translator = _load(model, assignments, {"batch_size": batch_size})
-    for entries in rescore_file(translator, source, n_best, weight, encoding):
+    lines = list(read_lines(source, encoding))
+    entries = list(read_n_best(n_best, lines, encoding))
+    translator = _load(model, settings, {"batch_size": batch_size})
+    ranked: list[list[Entry]] = [[] for _ in lines]
+    for block in blocks_of(entries, _BATCHES_SORTED * translator.settings.batch_size):
+        scores = translator.score([lines[e.sentence] for e in block], [e.text for e in block])
+        for entry, each in zip(block, scores, strict=True):
+            ranked[entry.sentence].append(entry.rescored(each.log_probability, weight))
+    for entries in ranked:
+        entries.sort(key=lambda entry: -entry.score)
         print_lines([entries[0].text if entries else ""] if best else map(str, entries))
 
 
-@contextmanager
-def _kept_for_good() -> Iterator[None]:
-    """Hide what is made here from the garbage collector, now and at exit.
-
-    Going through torch's objects again and again took a third of a one-line job.
-    """
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()
-
-
-@_kept_for_good()
 def _load(
-    folders: list[Path], assignments: list[str] | None, search: dict[str, Any]
-) -> "Translator":
-    from nmt.model.config import ModelConfig
-    from pipeline.recipe import load_recipe
+    models: list[Path], settings: list[str] | None, search: dict[str, Any], aligns: object = False
+) -> Translator:
+    recipe = load_recipe(settings, {f"search.{key}": value for key, value in search.items()})
+    # The collector's walks through torch's objects took a third of a one-line job.
+    gc.disable()
+    loaded = Translator.load(models, recipe.device, recipe.restore, **recipe.search.model_dump())
+    gc.freeze()
+    gc.enable()
+    if aligns and not loaded.backend.attends:
+        raise UserError("This model has no attention, so it gives no --attention or --links.")
+    return loaded
 
-    recipe = load_recipe(assignments, {f"search.{key}": value for key, value in search.items()})
-    for folder in folders:
-        ModelConfig.read(folder)  # a wrong path is reported before torch's slow import
 
-    from nmt.translator import Translator
+def _score_pairs(translator: Translator, pairs: list[Any], tokenized: bool) -> list[Score]:
+    (sources, targets), frontend = zip(*pairs, strict=True), translator.frontend
+    if not tokenized:
+        return translator.score(sources, targets)
+    return translator.score_tokens(
+        adopt_tokens(sources, frontend.source_tokenizer, frontend.source_vocabulary),
+        adopt_tokens(targets, frontend.target_tokenizer, frontend.target_vocabulary),
+    )
 
-    return Translator.load(folders, recipe.device, recipe.restore, **recipe.search.model_dump())
+
+def _format_score(score: Score, per_token: bool) -> str:
+    line = f"{score.log_probability:.4f}\t{len(score.token_scores)}\t{score.perplexity:.4f}"
+    if not per_token:
+        return line
+    each = " ".join(f"{value:.4f}" for value in score.token_scores)
+    return f"{line}\t{' '.join([*score.tokens, '</s>'])}\t{each}"
+
+
+def _write_alignment(
+    result: Translation | Score, attention: TextIO | None, links: TextIO | None
+) -> None:
+    if attention:
+        weights = result.attention if len(result.source) <= _WIDEST_MATRIX else None
+        print("[]" if weights is None else format_attention(weights), file=attention)
+    if links:
+        print(format_links(result.links), file=links)

@@ -21,7 +21,7 @@ from nmt.text.lines import read_text
 from pipeline.corpora.settings import DataSettings
 from pipeline.recipe.secrets import mask_secrets
 
-Settings = Mapping[str, Any] | Iterable[str]  # values by dotted key, or `KEY=VALUE` assignments
+Settings = Mapping[str, Any] | Iterable[str] | None  # by dotted key, or as `KEY=VALUE`
 
 
 class Recipe(Section):
@@ -53,6 +53,16 @@ class Recipe(Section):
         lowercase = self.evaluate.lowercase or self.tokenize.lowercase
         return self.evaluate.model_copy(update={"lowercase": lowercase})
 
+    @property
+    def base(self) -> Path | None:
+        """The model that training starts from."""
+        return Path(self.train.init_from) if self.train.init_from else None
+
+    def select(self, *keys: str) -> dict[str, Any]:
+        """The values of these keys and sections. The base counts by its files, not its path."""
+        values = by_key(self.model_dump(mode="json", exclude={"train": {"init_from"}}))
+        return {k: value for k, value in values.items() if {k, k.partition(".")[0]} & {*keys}}
+
     def shareable(self) -> dict[str, Any]:
         """The settings for a report, without the passwords and tokens that URLs may carry."""
         return mask_secrets(self.model_dump(mode="json"), login="", query="")
@@ -69,27 +79,31 @@ class Recipe(Section):
         return _parse(self.model_dump(exclude_unset=True), settings)
 
 
-def by_key(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """A dumped recipe's values by their dotted keys."""
+def by_key(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Nested tables' values by their dotted keys."""
     flat: dict[str, Any] = {}
     for name, value in settings.items():
-        is_section = isinstance(value, Mapping)
-        flat |= {f"{name}.{k}": v for k, v in value.items()} if is_section else {name: value}
+        key = prefix + name
+        flat |= by_key(value, f"{key}.") if isinstance(value, Mapping) else {key: value}
     return flat
 
 
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise UserError(f"{path} is not valid TOML: {error}") from None
+
+
 def load_recipe(
-    settings: Settings | None = None,
+    settings: Settings = None,
     flags: Mapping[str, Any] | None = None,
     file: Path | None = None,
 ) -> Recipe:
     """Read `file`, then apply `settings`, then the flags that are not None."""
-    try:
-        values = tomllib.loads(read_text(file)) if file else {"choose": True}
-    except tomllib.TOMLDecodeError as error:
-        raise UserError(f"{file} is not valid TOML: {error}") from None
+    values = read_toml(file) if file else {"choose": True}
     if not isinstance(settings, Mapping):
-        settings = dict(map(_parse_assignment, settings or ()))
+        settings = dict(map(parse_assignment, settings or ()))
     given = {key: value for key, value in (flags or {}).items() if value is not None}
     return _parse(values, {**settings, **given})
 
@@ -115,7 +129,7 @@ def _plain(value: Any) -> Any:
     return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
-def _parse_assignment(assignment: str) -> tuple[str, Any]:
+def parse_assignment(assignment: str) -> tuple[str, Any]:
     key, equals, text = (part.strip() for part in assignment.partition("="))
     if not equals or "://" in key:
         given = mask_secrets(assignment)

@@ -10,7 +10,6 @@ import logging
 import random
 import textwrap
 from collections.abc import Mapping
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +19,7 @@ from nmt.text.tokenizers import make_tokenizer
 from pipeline.recipe import Recipe, by_key
 from pipeline.recipe.defaults import YIELD_TO, suited_settings
 from pipeline.recipe.reference import recipe_lines
-from pipeline.workspace.cache import Stage, ensure
-from pipeline.workspace.outputs import Manifest, fingerprint
+from pipeline.workspace.cache import Task, ensure
 
 logger = logging.getLogger(__name__)
 _CHOICES_FILE, _RECIPE_FILE = "choices.json", "recipe.toml"
@@ -29,28 +27,29 @@ _SAMPLE = 2_000  # pairs
 _WIDTHS = ("model.embedding_size", "model.hidden_size")
 
 
-def settle(recipe: Recipe, train: tuple[Path, Path], langs: tuple[str, str], root: Path) -> Recipe:
+def apply_choices(
+    recipe: Recipe, train: tuple[Path, Path], langs: tuple[str, str], root: Path
+) -> Recipe:
     """The recipe with nothing left to choose, which is also shown, and written under `root`."""
     saved, written = root / "choose" / _CHOICES_FILE, root / "recipe" / _RECIPE_FILE
 
     def build(out: Path) -> None:
-        # Work on this corpus that began without choosing goes on with the usual defaults.
-        begun = not written.parent.exists() and _was_tokenized(train, root)
-        choices = {"settings": {}} if begun else choose(train, langs, gpu=_has_gpu(recipe.device))
+        choices = choose(train, langs, gpu=_has_gpu(recipe.device))
         write_lines(out / _CHOICES_FILE, [json.dumps(choices, indent=2)])
 
-    ensure(Stage("choose", saved.parent, {}, train, build), root)
+    ensure(Task("choose", saved.parent, {}, train, build), root)
     choices = json.loads(saved.read_bytes())
-    chosen = left_open(choices["settings"], recipe)
-    settled = recipe.updated(chosen | {"choose": False})
-    write = partial(_write_recipe, settled, chosen)
-    ensure(Stage("recipe", written.parent, by_key(settled.masked()), [saved], write), root)
-    if not choices["settings"]:
-        logger.info(f"Keeping the settings that this run began with. To choose, delete {saved}.")
-    elif chosen:
+    chosen = applicable(choices["settings"], recipe)
+    complete = recipe.updated(chosen | {"choose": False})
+
+    def write(out: Path) -> None:
+        write_lines(out / _RECIPE_FILE, recipe_lines(complete, chosen))
+
+    ensure(Task("recipe", written.parent, by_key(complete.masked()), [saved], write), root)
+    if chosen:
         logger.info(_announcement(chosen, choices["pairs"], gpu=choices["gpu"]))
     logger.info(f"{written} repeats this run.")
-    return settled
+    return complete
 
 
 def choose(train: tuple[Path, Path], langs: tuple[str, str], *, gpu: bool) -> dict[str, Any]:
@@ -74,7 +73,7 @@ def choose(train: tuple[Path, Path], langs: tuple[str, str], *, gpu: bool) -> di
     return {"pairs": total, "gpu": gpu, "settings": settings}
 
 
-def left_open(choices: Mapping[str, Any], recipe: Recipe) -> dict[str, Any]:
+def applicable(choices: Mapping[str, Any], recipe: Recipe) -> dict[str, Any]:
     """The choices that the user's own settings neither replace nor rule out."""
     if recipe.train.init_from:  # the numbers are for learning from nothing
         return {}
@@ -87,21 +86,12 @@ def left_open(choices: Mapping[str, Any], recipe: Recipe) -> dict[str, Any]:
     return chosen
 
 
-def _was_tokenized(train: tuple[Path, Path], root: Path) -> bool:
-    inputs = origin.inputs if (origin := Manifest.read(root / "tokenize").origin) else []
-    return {fingerprint(path).digest for path in train} <= {digest for *_, digest in inputs}
-
-
 def _has_gpu(device: str) -> bool:
     if device == "cpu":
         return False
     from nmt.model.devices import find_device
 
     return find_device(device).type == "cuda"
-
-
-def _write_recipe(recipe: Recipe, chosen: Mapping[str, Any], out: Path) -> None:
-    write_lines(out / _RECIPE_FILE, recipe_lines(recipe, chosen))
 
 
 def _announcement(chosen: Mapping[str, Any], pairs: int, *, gpu: bool) -> str:

@@ -15,7 +15,7 @@ from matplotlib.ticker import (
 from matplotlib.transforms import Bbox
 
 from pipeline.report.canvas import COLOURS, WIDTH, Styles, add_legend, freeze_layout, shorten
-from pipeline.report.saved import Numbers
+from pipeline.report.saved import Metrics
 
 CURVES = {
     "loss": "Training loss",
@@ -27,7 +27,7 @@ _CELL = 0.17  # inches, of a heat map
 _PLAIN = "{x:,.10g}"
 
 
-def attention(figure: Figure, heat_map: Numbers) -> None:
+def attention(figure: Figure, heat_map: Metrics) -> None:
     source, target = ([shorten(t, 20) for t in heat_map[side]] for side in ("source", "target"))
     figure.set_size_inches(
         _CELL * len(source) + 0.065 * max(map(len, target)) + 1.3,
@@ -46,7 +46,7 @@ def attention(figure: Figure, heat_map: Numbers) -> None:
     scale.ax.spines[:].set_visible(False)
 
 
-def phrases(figure: Figure, projection: Numbers) -> None:
+def phrases(figure: Figure, projection: Metrics) -> None:
     figure.set_size_inches(WIDTH, 4.2)
     axes = figure.subplots()
     x, y = np.transpose(projection["points"])
@@ -87,7 +87,7 @@ def _label_points(axes: Axes, points: Sequence[Sequence[float]], texts: Sequence
                 break
 
 
-def training(figure: Figure, logs: Mapping[str, Sequence[Numbers]], styles: Styles) -> None:
+def training(figure: Figure, logs: Mapping[str, Sequence[Metrics]], styles: Styles) -> None:
     keys = [key for key in CURVES if any(key in record for log in logs.values() for record in log)]
     rows = 2 if len(keys) == 4 else 1
     figure.set_figheight(2.1 * rows)
@@ -124,7 +124,7 @@ def gradients(figure: Figure, curves: Mapping[str, Sequence[float]], styles: Sty
         add_legend(figure, {name: styles[name] for name in curves})
 
 
-def buckets(figure: Figure, rows: Sequence[Numbers]) -> None:
+def buckets(figure: Figure, rows: Sequence[Metrics]) -> None:
     source, target, pairs, padding = (
         np.array([row[key] for row in rows])
         for key in ("source_length", "target_length", "pairs", "padding")
@@ -143,7 +143,7 @@ def buckets(figure: Figure, rows: Sequence[Numbers]) -> None:
     panels[0].set_ylim(bottom=0)
 
 
-def coverage(figure: Figure, curves: Mapping[str, Numbers], styles: Styles) -> None:
+def coverage(figure: Figure, curves: Mapping[str, Metrics], styles: Styles) -> None:
     figure.set_figheight(2.5)
     axes = figure.subplots()
     for name, curve in curves.items():

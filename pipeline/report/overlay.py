@@ -11,7 +11,7 @@ from nmt.evaluation.bootstrap import score_group, score_systems
 from nmt.evaluation.groups import Group
 from nmt.evaluation.statistics import Statistics, concatenate
 from pipeline.report import saved
-from pipeline.report.saved import Numbers, find_numbers, read_numbers, write_numbers
+from pipeline.report.saved import Metrics, find_report, read_metrics, write_metrics
 
 
 def overlay(runs: Sequence[Path], out: Path) -> None:
@@ -19,12 +19,12 @@ def overlay(runs: Sequence[Path], out: Path) -> None:
     names = [run.resolve().name for run in runs]
     if len(set(names)) < len(names):
         names = [run.as_posix() for run in runs]
-    folders = dict(zip(names, map(find_numbers, runs), strict=True))
-    metrics = {name: read_numbers(folder / saved.METRICS) for name, folder in folders.items()}
+    folders = dict(zip(names, map(find_report, runs), strict=True))
+    metrics = {name: read_metrics(folder / saved.METRICS) for name, folder in folders.items()}
     if any(metrics.values()):
         _check_comparable(metrics)
         statistics = concatenate(list(map(_read_statistics, folders.values())), axis=1)
-        write_numbers(out / saved.METRICS, _merge(metrics, statistics))
+        write_metrics(out / saved.METRICS, _merge(metrics, statistics))
         np.savez_compressed(out / saved.STATISTICS, **statistics)  # type: ignore[arg-type]
     models = {
         run if name == "model" else f"{run}/{name}": {
@@ -33,11 +33,11 @@ def overlay(runs: Sequence[Path], out: Path) -> None:
             if key in model
         }
         for run, folder in folders.items()
-        for name, model in read_numbers(folder / saved.INSPECTION).get("models", {}).items()
+        for name, model in read_metrics(folder / saved.INSPECTION).get("models", {}).items()
     }
     if models:
-        write_numbers(out / saved.INSPECTION, {"models": models})
-    made = {name: read_numbers(folder / saved.PROVENANCE) for name, folder in folders.items()}
+        write_metrics(out / saved.INSPECTION, {"models": models})
+    made = {name: read_metrics(folder / saved.PROVENANCE) for name, folder in folders.items()}
     saved.write_provenance(out, {name: each.get("settings") for name, each in made.items()})
 
 
@@ -50,7 +50,7 @@ def _read_statistics(folder: Path) -> Statistics:
         return dict(arrays)
 
 
-def _check_comparable(runs: Mapping[str, Numbers]) -> None:
+def _check_comparable(runs: Mapping[str, Metrics]) -> None:
     (first, expected), *others = runs.items()
     for name, metrics in others:
         if metrics.get("test_set") != expected.get("test_set"):
@@ -68,18 +68,18 @@ def _check_comparable(runs: Mapping[str, Numbers]) -> None:
             )
 
 
-def _signature(metrics: Numbers) -> str:
+def _signature(metrics: Metrics) -> str:
     return next(iter(metrics["signatures"].values()))
 
 
-def _merge(runs: Mapping[str, Numbers], statistics: Statistics) -> Numbers:
+def _merge(runs: Mapping[str, Metrics], statistics: Statistics) -> Metrics:
     """Every system is scored anew on the first run's groups, so that curves share their lines."""
     first_name, first = next(iter(runs.items()))
     systems = _join(runs)["systems"]
     names, resamples = list(systems), first["settings"]["resamples"]
     measure = next(iter(first["signatures"]))
 
-    def rescore(group: Numbers) -> Numbers:
+    def rescore(group: Metrics) -> Metrics:
         lines = Group(group["label"], [line - 1 for line in group["lines"]])
         return score_group(statistics, measure, names, lines, resamples)
 
@@ -97,20 +97,20 @@ def _merge(runs: Mapping[str, Numbers], statistics: Statistics) -> Numbers:
     }
 
 
-def _join(parts: Mapping[str, Numbers]) -> dict[str, Any]:
+def _join(parts: Mapping[str, Metrics]) -> dict[str, Any]:
     """The first run's record, holding every run's systems."""
     systems = {f"{run}/{n}": s for run, part in parts.items() for n, s in part["systems"].items()}
     return {**next(iter(parts.values())), "systems": systems}
 
 
-def _join_bands(runs: Mapping[str, Sequence[Numbers]]) -> list[Numbers]:
+def _join_bands(runs: Mapping[str, Sequence[Metrics]]) -> list[Metrics]:
     """Nothing if the runs' training texts put the words in different bands."""
     if len({tuple((b["label"], b["words"]) for b in bands) for bands in runs.values()}) > 1:
         return []
     return [_join(dict(zip(runs, band, strict=True))) for band in zip(*runs.values(), strict=True)]
 
 
-def _join_kinds(runs: Mapping[str, Numbers]) -> Numbers:
+def _join_kinds(runs: Mapping[str, Metrics]) -> Metrics:
     """Unknown words are left out if the runs' vocabularies make them different words."""
     return {
         kind: _join({run: kinds[kind] for run, kinds in runs.items()})

@@ -8,9 +8,10 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from pipeline.recipe import by_key
 from pipeline.report import saved, score_tables
 from pipeline.report.canvas import DPI, Fonts, assign_styles, find_fonts, render
-from pipeline.report.saved import Numbers, read_numbers
+from pipeline.report.saved import Metrics, read_metrics
 from pipeline.report.sections import Section, model_sections, score_sections
 from pipeline.report.table import Score, display, write_csv
 from pipeline.workspace.parallel import map_blocks
@@ -20,8 +21,8 @@ logger = logging.getLogger(__name__)
 
 def draw_report(folder: Path, formats: Sequence[str]) -> None:
     """Add the page, the figures and the tables to a folder of saved numbers."""
-    metrics = read_numbers(folder / saved.METRICS)
-    inspection = read_numbers(folder / saved.INSPECTION)
+    metrics = read_metrics(folder / saved.METRICS)
+    inspection = read_metrics(folder / saved.INSPECTION)
     models, plotted = inspection.get("models", {}), inspection.get("plotted", ())
     styles = assign_styles(dict.fromkeys([*plotted, *metrics.get("systems", ())]))
     # Among several runs, a model takes the colour of its run's first system.
@@ -45,7 +46,7 @@ def draw_report(folder: Path, formats: Sequence[str]) -> None:
     page = _template().render(
         metrics=metrics,
         measures=score_tables.measures(metrics) if metrics else {},
-        provenance=read_numbers(folder / saved.PROVENANCE),
+        provenance=read_metrics(folder / saved.PROVENANCE),
         sections=sections,
         images=_save_figures(sections, formats, fonts, folder / saved.FIGURES),
         styles=styles,
@@ -54,7 +55,7 @@ def draw_report(folder: Path, formats: Sequence[str]) -> None:
     (folder / saved.PAGE).write_text(page, encoding="utf-8")
 
 
-def _labels(models: Numbers) -> Iterator[str]:
+def _labels(models: Metrics) -> Iterator[str]:
     """The user's text in the figures of models."""
     for name, model in models.items():
         yield name
@@ -80,12 +81,9 @@ def _save_figures(
     return dict(zip(figures, map_blocks(save, figures), strict=True))
 
 
-def _flatten(settings: Numbers, prefix: str = "") -> Iterator[tuple[str, str]]:
-    for key, value in settings.items():
-        if isinstance(value, dict):
-            yield from _flatten(value, f"{prefix}{key}.")
-        else:
-            yield prefix + key, ", ".join(map(str, value)) if isinstance(value, list) else value
+def _flatten(settings: Metrics) -> Iterator[tuple[str, str]]:
+    for key, value in by_key(settings).items():
+        yield key, ", ".join(map(str, value)) if isinstance(value, list) else value
 
 
 def _template() -> Any:

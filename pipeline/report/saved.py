@@ -15,21 +15,21 @@ METRICS = "metrics.json"  # scores, breakdowns and examples
 STATISTICS = "statistics.npz"  # each sentence's counts, for comparing runs
 INSPECTION = "inspection.json"  # what a model shows of itself
 PROVENANCE = "provenance.json"  # settings and versions
-NUMBERS = (METRICS, STATISTICS, INSPECTION, PROVENANCE)
+DATA_FILES = (METRICS, STATISTICS, INSPECTION, PROVENANCE)
 PAGE, FIGURES, TABLES = "index.html", "figures", "tables"
 FORMAT = 1
 COMPOSED = "|norm:nfc"  # ends a signature if composing accents changed a scored line
 _PACKAGES = ("nmt-pipeline", "sacrebleu", "sacremoses", "numpy", "matplotlib", "torch")
 
-Numbers = Mapping[str, Any]
+Metrics = Mapping[str, Any]
 
 
-def write_numbers(path: Path, numbers: Numbers) -> None:
+def write_metrics(path: Path, numbers: Metrics) -> None:
     text = json.dumps({"format": FORMAT, **numbers}, ensure_ascii=False, indent=1, default=str)
     path.write_text(f"{text}\n", encoding="utf-8", errors="backslashreplace")
 
 
-def read_numbers(path: Path) -> Numbers:
+def read_metrics(path: Path) -> Metrics:
     """The saved numbers, or none if there is no such file."""
     try:
         numbers = json.loads(path.read_bytes())
@@ -45,10 +45,10 @@ def read_numbers(path: Path) -> Numbers:
 def write_provenance(folder: Path, settings: Mapping[str, Any]) -> None:
     versions = {"python": platform.python_version()}
     versions |= {name: found.version for name in _PACKAGES for found in distributions(name=name)}
-    write_numbers(folder / PROVENANCE, {"versions": versions, "settings": settings})
+    write_metrics(folder / PROVENANCE, {"versions": versions, "settings": settings})
 
 
-def find_numbers(folder: Path) -> Path:
+def find_report(folder: Path) -> Path:
     """Where a run's or an evaluation's numbers are."""
     for candidate in (folder / "report", folder):
         if (candidate / METRICS).is_file() or (candidate / INSPECTION).is_file():
@@ -62,6 +62,6 @@ def find_numbers(folder: Path) -> Path:
 def report_folder(out: Path, inputs: Sequence[Path | None]) -> Iterator[Path]:
     """`output_folder`, which also clears an earlier report's numbers and figures away."""
     earlier = {Path(name).parts[0] for name in Manifest.read(out).files}
-    only_a_report = earlier <= {*NUMBERS, PAGE, FIGURES, TABLES}
+    only_a_report = earlier <= {*DATA_FILES, PAGE, FIGURES, TABLES}
     with output_folder(out, inputs, clear=only_a_report) as folder:
         yield folder

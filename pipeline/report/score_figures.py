@@ -7,13 +7,13 @@ from matplotlib.figure import Figure
 
 from nmt.evaluation.groups import MIN_GROUP
 from pipeline.report.canvas import Styles, add_legend, shorten
-from pipeline.report.saved import Numbers
+from pipeline.report.saved import Metrics
 from pipeline.report.score_tables import ACCURACIES
 
 _ROUND_STEPS = [1, 2, 5, 10]  # between ticks
 
 
-def overall(figure: Figure, systems: Numbers, measures: Mapping[str, str], styles: Styles) -> None:
+def overall(figure: Figure, systems: Metrics, measures: Mapping[str, str], styles: Styles) -> None:
     figure.set_figheight(0.75 + 0.32 * len(systems))
     panels = figure.subplots(1, len(measures), sharey=True, gridspec_kw={"wspace": 0.08})
     for axes, (measure, label) in zip(panels, measures.items(), strict=True):
@@ -37,7 +37,7 @@ def _axis_label(measure: str, label: str) -> str:
 
 
 def breakdown(
-    figure: Figure, groups: Sequence[Numbers], measure: str, labels: Sequence[str], styles: Styles
+    figure: Figure, groups: Sequence[Metrics], measure: str, labels: Sequence[str], styles: Styles
 ) -> None:
     """`labels` name the grouping and the measure."""
     axes = figure.subplots()
@@ -56,7 +56,7 @@ def breakdown(
     add_legend(figure, styles)
 
 
-def word_accuracy(figure: Figure, bands: Sequence[Numbers], corpus: str, styles: Styles) -> None:
+def word_accuracy(figure: Figure, bands: Sequence[Metrics], corpus: str, styles: Styles) -> None:
     panels = figure.subplots(1, len(ACCURACIES), sharey=True)
     ticks = [band["label"] for band in bands]
     for axes, (key, title) in zip(panels, ACCURACIES.items(), strict=True):
@@ -74,7 +74,7 @@ def word_accuracy(figure: Figure, bands: Sequence[Numbers], corpus: str, styles:
     add_legend(figure, styles)
 
 
-def survival(figure: Figure, kinds: Sequence[Numbers], styles: Styles) -> None:
+def survival(figure: Figure, kinds: Sequence[Metrics], styles: Styles) -> None:
     figure.set_figheight(0.9 + 0.25 * len(styles))
     panels = figure.subplots(1, len(kinds), sharey=True, squeeze=False)[0]
     colours = [style.colour for style in styles.values()]

@@ -1,9 +1,10 @@
 """The tables that `metrics.json` gives."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
-from pipeline.report.saved import Numbers
-from pipeline.report.table import Cell, Precise, Score, Table
+from pipeline.report.saved import INSPECTION, METRICS, Metrics, read_metrics
+from pipeline.report.table import Cell, Precise, Score, Table, terminal_lines
 
 TOO_SMALL = " †"
 ACCURACIES = {"precision": "Precision", "recall": "Recall", "f1": "F1"}
@@ -22,13 +23,21 @@ _COSTS = {
 _COPIED = {"names": "Names", "numbers": "Numbers", "unknown": "Unknown words"}
 
 
-def measures(metrics: Numbers) -> dict[str, str]:
+def summary_table(folder: Path) -> list[str]:
+    """The main table of the report in `folder`, as lines for a terminal."""
+    metrics = read_metrics(folder / METRICS)
+    if systems := read_metrics(folder / INSPECTION).get("costs"):
+        return terminal_lines(costs(metrics, systems))
+    return terminal_lines(headline(metrics)) if metrics else []
+
+
+def measures(metrics: Metrics) -> dict[str, str]:
     """The evaluation's two measures and their names. Groups are scored by the first."""
     labels = _MEASURES | ({"bleu": "Tokenized BLEU"} if metrics["settings"]["tokenized"] else {})
     return {measure: labels[measure] for measure in metrics["signatures"]}
 
 
-def _overall(metrics: Numbers) -> Table:
+def _overall(metrics: Metrics) -> Table:
     systems, labels = metrics["systems"], measures(metrics)
     columns: dict[str, list[Cell]] = {"System": list(systems)}
     for key, label in labels.items():
@@ -40,7 +49,7 @@ def _overall(metrics: Numbers) -> Table:
     return Table(list(columns), list(zip(*columns.values(), strict=True)))
 
 
-def headline(metrics: Numbers) -> Table:
+def headline(metrics: Metrics) -> Table:
     """The overall table, with each system's p-value against the first."""
     table = _overall(metrics)
     first, *others = metrics["systems"]
@@ -52,7 +61,7 @@ def headline(metrics: Numbers) -> Table:
     return Table([*table.columns, f"p against {first}"], rows)
 
 
-def costs(metrics: Numbers, systems: Numbers) -> Table:
+def costs(metrics: Metrics, systems: Metrics) -> Table:
     """Each system's main score beside its size and speed."""
     key, label = next(iter(measures(metrics).items()))
     rows = [
@@ -66,11 +75,11 @@ def costs(metrics: Numbers, systems: Numbers) -> Table:
     return Table(["System", label, *_COSTS.values()], rows)
 
 
-def _p_value(test: Numbers) -> Cell:
+def _p_value(test: Metrics) -> Cell:
     return None if test["p"] is None else Precise(test["p"])
 
 
-def comparisons(metrics: Numbers) -> Table:
+def comparisons(metrics: Metrics) -> Table:
     labels = measures(metrics)
     rows = [
         [
@@ -86,7 +95,7 @@ def comparisons(metrics: Numbers) -> Table:
     return Table(["Measure", "First", "Second", "First minus second", "p", "Significant"], rows)
 
 
-def breakdown(groups: Sequence[Numbers], measure: str, heading: str) -> Table:
+def breakdown(groups: Sequence[Metrics], measure: str, heading: str) -> Table:
     rows = [
         [
             _label(group["label"], group),
@@ -98,7 +107,7 @@ def breakdown(groups: Sequence[Numbers], measure: str, heading: str) -> Table:
     return Table([heading, "Lines", *groups[0]["systems"]], rows)
 
 
-def word_accuracy(bands: Sequence[Numbers]) -> Table:
+def word_accuracy(bands: Sequence[Metrics]) -> Table:
     columns = {"words": "Output words", **ACCURACIES}
     rows = [
         [_label(band["label"], band), band["words"], name, *map(system.get, columns)]
@@ -108,13 +117,13 @@ def word_accuracy(bands: Sequence[Numbers]) -> Table:
     return Table(["Frequency", "Reference words", "System", *columns.values()], rows)
 
 
-def copied_words(metrics: Numbers) -> list[Numbers]:
+def copied_words(metrics: Metrics) -> list[Metrics]:
     """The kinds of word to copy that the test set has, each with its label."""
     kinds = metrics.get("survival", {})
     return [{"label": _COPIED[kind], **kinds[kind]} for kind in kinds if kinds[kind]["words"]]
 
 
-def survival(kinds: Sequence[Numbers]) -> Table:
+def survival(kinds: Sequence[Metrics]) -> Table:
     rows = [
         [
             _label(kind["label"], kind),
@@ -126,5 +135,5 @@ def survival(kinds: Sequence[Numbers]) -> Table:
     return Table(["Kind", "Words", *kinds[0]["systems"]], rows)
 
 
-def _label(text: str, group: Numbers) -> str:
+def _label(text: str, group: Metrics) -> str:
     return text + TOO_SMALL if group["too_small"] else text

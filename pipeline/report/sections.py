@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pipeline.report import model_figures, score_figures, score_tables
 from pipeline.report.canvas import Draw, Styles
-from pipeline.report.saved import Numbers
+from pipeline.report.saved import Metrics
 from pipeline.report.table import Precise, Table
 
 _BREAKDOWNS = {  # a title, and the name of the horizontal axis
@@ -25,7 +25,7 @@ class Section(NamedTuple):
     text: str
     table: Table
     draw: Draw | None = None
-    groups: Sequence[Numbers] = ()  # that have examples
+    groups: Sequence[Metrics] = ()  # that have examples
     folded: bool = False  # a long table, which the page opens on request
 
     @property
@@ -33,7 +33,7 @@ class Section(NamedTuple):
         return any(str(row[0]).endswith(score_tables.TOO_SMALL) for row in self.table.rows)
 
 
-def score_sections(metrics: Numbers, inspection: Numbers, styles: Styles) -> Iterator[Section]:
+def score_sections(metrics: Metrics, inspection: Metrics, styles: Styles) -> Iterator[Section]:
     systems, measures = metrics["systems"], score_tables.measures(metrics)
     resamples = metrics["settings"]["resamples"]
     text = f"Brackets and bars are 95% intervals, from {resamples:,} bootstrap samples."
@@ -91,7 +91,7 @@ def score_sections(metrics: Numbers, inspection: Numbers, styles: Styles) -> Ite
         )
 
 
-def _breakdown(metrics: Numbers, kind: str, styles: Styles) -> Section:
+def _breakdown(metrics: Metrics, kind: str, styles: Styles) -> Section:
     groups, (title, axis) = metrics["breakdowns"][kind], _BREAKDOWNS[kind]
     measure, label = next(iter(score_tables.measures(metrics).items()))
     text = f"{label} of each group, scored as a test set of its own."
@@ -109,25 +109,25 @@ def _breakdown(metrics: Numbers, kind: str, styles: Styles) -> Section:
     return Section(kind, title, text, table, draw if shown else None, with_examples)
 
 
-def _large_enough(groups: Sequence[Numbers]) -> list[Numbers]:
+def _large_enough(groups: Sequence[Metrics]) -> list[Metrics]:
     return [group for group in groups if not group["too_small"]]
 
 
-def _frequencies(metrics: Numbers, side: str) -> str:
+def _frequencies(metrics: Metrics, side: str) -> str:
     if corpus := metrics["training"][side]:
         return f"Frequencies come from the training text {corpus}."
     own = metrics["source"] if side == "source" else metrics["references"][0]
     return f"Frequencies come from the test set's own {own}; --train-{side} names training text."
 
 
-def model_sections(models: Numbers, styles: Styles) -> Iterator[Section]:
+def model_sections(models: Metrics, styles: Styles) -> Iterator[Section]:
     for model in models.values():
         for number, heat_map in enumerate(model.get("attention", ()), 1):
             yield _attention(heat_map, number)
         if "phrases" in model:
             yield _phrases(model["phrases"])
 
-    def having(key: str) -> Numbers:
+    def having(key: str) -> Metrics:
         return {name: model[key] for name, model in models.items() if model.get(key)}
 
     if logs := having("training"):
@@ -141,7 +141,7 @@ def model_sections(models: Numbers, styles: Styles) -> Iterator[Section]:
         yield _coverage(curves, having("source"), styles)
 
 
-def _attention(heat_map: Numbers, number: int) -> Section:
+def _attention(heat_map: Metrics, number: int) -> Section:
     rows = zip(heat_map["target"], heat_map["weights"], strict=True)
     return Section(
         f"attention-{number}",
@@ -154,7 +154,7 @@ def _attention(heat_map: Numbers, number: int) -> Section:
     )
 
 
-def _phrases(projection: Numbers) -> Section:
+def _phrases(projection: Metrics) -> Section:
     rows = zip(projection["texts"], projection["points"], strict=True)
     return Section(
         "phrases",
@@ -169,7 +169,7 @@ def _phrases(projection: Numbers) -> Section:
     )
 
 
-def _training(logs: Numbers, styles: Styles) -> Section:
+def _training(logs: Metrics, styles: Styles) -> Section:
     columns = {"step": "Step", "epoch": "Epoch", "seconds": "Seconds", **model_figures.CURVES}
     rows = [[name, *map(record.get, columns)] for name, log in logs.items() for record in log]
     return Section(
@@ -182,7 +182,7 @@ def _training(logs: Numbers, styles: Styles) -> Section:
     )
 
 
-def _gradients(curves: Numbers, styles: Styles) -> Section:
+def _gradients(curves: Metrics, styles: Styles) -> Section:
     rows = [
         [distance, *(Precise(log10(size)) if size else None for size in sizes)]
         for distance, sizes in enumerate(zip_longest(*curves.values()))
@@ -198,7 +198,7 @@ def _gradients(curves: Numbers, styles: Styles) -> Section:
     )
 
 
-def _buckets(saved: Numbers) -> Section:
+def _buckets(saved: Metrics) -> Section:
     buckets = saved["buckets"]
     rows = [
         [b["source_length"], b["target_length"], b["pairs"], 100.0 * b["padding"]] for b in buckets
@@ -214,7 +214,7 @@ def _buckets(saved: Numbers) -> Section:
     )
 
 
-def _coverage(curves: Numbers, sources: Numbers, styles: Styles) -> Section:
+def _coverage(curves: Metrics, sources: Metrics, styles: Styles) -> Section:
     rows = [
         [name, size, percent]
         for name, curve in curves.items()

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from pipeline.report import saved
-from pipeline.report.saved import read_numbers, write_numbers
+from pipeline.report.saved import read_metrics, write_metrics
 
 _SCORES = ("systems", "signatures", "sentences", "langs", "source", "references", "test_set")
 _CONTEXT = ("settings", "notes", "training")
@@ -13,7 +13,7 @@ _GROUP = ("label", "sentences", "too_small", "systems")
 def summarize(folder: Path, out: Path) -> None:
     """Keep the scores, overall and by group, the tests against the first system, the costs and
     gradients of models, and the versions."""
-    if metrics := read_numbers(folder / saved.METRICS):
+    if metrics := read_metrics(folder / saved.METRICS):
         first = next(iter(metrics["systems"]))
         kept = {key: metrics[key] for key in (*_SCORES, *_CONTEXT) if key in metrics}
         kept["comparisons"] = [test for test in metrics["comparisons"] if test["first"] == first]
@@ -21,14 +21,14 @@ def summarize(folder: Path, out: Path) -> None:
             kind: [{key: group[key] for key in _GROUP} for group in groups]
             for kind, groups in metrics["breakdowns"].items()
         }
-        write_numbers(out / saved.METRICS, kept | {"examples": {}})
-    inspection = read_numbers(folder / saved.INSPECTION)
+        write_metrics(out / saved.METRICS, kept | {"examples": {}})
+    inspection = read_metrics(folder / saved.INSPECTION)
     models = {
         name: {"gradients": model["gradients"]}
         for name, model in inspection.get("models", {}).items()
         if model.get("gradients")
     }
     if models or "costs" in inspection:
-        write_numbers(out / saved.INSPECTION, {**inspection, "models": models})
-    if provenance := read_numbers(folder / saved.PROVENANCE):  # whose settings hold paths
-        write_numbers(out / saved.PROVENANCE, {**provenance, "settings": {}})
+        write_metrics(out / saved.INSPECTION, {**inspection, "models": models})
+    if provenance := read_metrics(folder / saved.PROVENANCE):  # whose settings hold paths
+        write_metrics(out / saved.PROVENANCE, {**provenance, "settings": {}})

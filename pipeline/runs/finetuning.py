@@ -13,9 +13,8 @@ _TRAINING_ONLY = {"dropout", "softmax_partition"}  # model settings that no weig
 
 def inherit(recipe: Recipe, new_model: Path) -> Recipe:
     """The recipe with the architecture, scheme and tokenizers of any `train.init_from`."""
-    if recipe.train.init_from is None:
+    if (folder := recipe.base) is None:
         return recipe
-    folder = Path(recipe.train.init_from)
     if folder.resolve() == new_model.resolve():
         raise UserError(f"Fine-tuning would replace {folder}, its own start. Name a new folder.")
     architecture, frontend = ModelConfig.read(folder).settings, Frontend.load(folder)

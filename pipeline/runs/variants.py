@@ -1,15 +1,13 @@
 """The file that names the systems of a comparison, a TOML table each."""
 
 import re
-import tomllib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from nmt.errors import UserError
 from nmt.settings.base import Section
-from nmt.text.lines import read_text
-from pipeline.recipe import Recipe
+from pipeline.recipe import Recipe, by_key, read_toml
 
 TRAINING = ("seed", "model", "train")
 SEARCH = ("search", "restore")
@@ -34,11 +32,7 @@ class Variant(NamedTuple):
 
 def read_variants(path: Path, load: Callable[[Mapping[str, Any]], Recipe]) -> list[Variant]:
     """`load` gives the shared recipe with some settings, by dotted key, changed."""
-    try:
-        tables = tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
-        raise UserError(f"{path} is not valid TOML: {error}") from None
-    if not tables:
+    if not (tables := read_toml(path)):
         raise UserError(f"{path} names no variant. Give each a table, such as [large].")
     variants: dict[str, Variant] = {}
     changes: dict[str | None, dict[str, Any]] = {None: {}}
@@ -51,7 +45,7 @@ def read_variants(path: Path, load: Callable[[Mapping[str, Any]], Recipe]) -> li
                 raise UserError(f"There is no variant {unknown.pop()} above this one.")
             if options.extends and len(variants[options.extends].members) > 1:
                 raise UserError("An ensemble cannot be extended. Name its members again.")
-            own = dict(_dotted(table))
+            own = by_key(table)
             changes[name] = changes[options.extends] | own
             recipe = load(changes[name])
             allowed = SEARCH if options.ensemble else TRAINING + SEARCH
@@ -77,11 +71,3 @@ def _members(
         if same and other.members == (other.name,):
             return other.members
     return (name,)
-
-
-def _dotted(table: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
-    for section, values in table.items():
-        if isinstance(values, dict):
-            yield from ((f"{section}.{key}", value) for key, value in values.items())
-        else:
-            yield section, values

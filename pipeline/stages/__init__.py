@@ -1,1 +1,17 @@
-"""One function a stage, from input files and settings to an output folder."""
+"""The table of stages. Each is declared in the module of its name, which is loaded when needed."""
+
+# In the order of a run, by the step that `--until` names.
+STEPS = {
+    "download": ["download"],
+    "tokenize": ["tokenize"],
+    "clean": ["clean"],
+    "vocab": ["vocab"],
+    "align": ["align", "dictionary"],
+    "annotate": ["annotate"],
+    "bucket": ["bucket"],
+    "train": ["train", "model"],
+    "translate": ["translate"],
+    "postprocess": ["postprocess"],
+    "evaluate": ["evaluate"],
+    "report": ["inspect", "report"],
+}

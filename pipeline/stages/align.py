@@ -1,4 +1,4 @@
-"""Link the words of each sentence pair, and count the links into a dictionary.
+"""Link the words of each sentence pair.
 
 the blue house / la maison bleue   >   0-0 1-2 2-1
 """
@@ -7,20 +7,21 @@ import json
 import logging
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from nmt.errors import UserError
 from nmt.rare.aligner import MAX_TOKENS, NumberedText, Priors, align_both_ways
-from nmt.rare.dictionary import Dictionary
 from nmt.rare.symmetrize import format_packed, pack, symmetrize, unpack
-from nmt.settings.rare import AlignSettings, DictionarySettings
+from nmt.settings.rare import AlignSettings
 from nmt.text.lines import display_name, read_parallel
-from pipeline.stages.vocab import count_file
+from pipeline.recipe import Recipe
+from pipeline.stages.stage import Pair, stage
 from pipeline.workspace.parallel import blocks_of, map_blocks
 
-LINKS, PRIORS, DICTIONARY = "links.txt", "priors.txt", "dictionary.tsv"
+LINKS, PRIORS = "links.txt", "priors.txt"
 _BLOCK_PAIRS = 5_000
 # Priors make each sweep 1.6 times slower, but reach a first shard's accuracy in far fewer.
 _LATER_EFFORT = 0.25
@@ -28,32 +29,30 @@ _LATER_EFFORT = 0.25
 log = logging.getLogger(__name__)
 
 
-def align(
-    source: Path,
-    target: Path,
-    settings: AlignSettings,
-    out: Path,
-    priors: Path | None = None,
-    encoding: str = "utf-8",
-) -> None:
+@stage(
+    settings=["align"],
+    outputs={"links": LINKS, "alignment": "."},
+    needed=lambda run: run["aligned"],
+)
+def build(recipe: Recipe, text: Pair, priors: Path | None, encoding: str, out: Path) -> None:
     """Write `forward.txt`, `reverse.txt`, `links.txt`, `priors.txt` and `counts.json`.
 
     `priors` is an earlier run's `priors.txt`, with which even one new pair aligns well.
     """
-    given = Priors.read(priors) if priors else None
+    settings, given = recipe.align, Priors.read(priors) if priors else None
     learned: Priors | None = None
     later = settings.model_copy(update={"effort": _LATER_EFFORT * settings.effort})
     counts = Counter(pairs=0, skipped_empty=0, skipped_too_long=0)
-    for shard in blocks_of(read_parallel(source, target, encoding=encoding), settings.shard_size):
+    for shard in blocks_of(read_parallel(*text, encoding=encoding), settings.shard_size):
         log.info(f"Aligning pairs {counts['pairs'] + 1:,} to {counts['pairs'] + len(shard):,}")
-        sides = _numbered(shard)
+        source, target = map_blocks(partial(_numbered, shard), (0, 1))
         shard.clear()  # the numbers take half the memory
-        found = _align_shard(*sides, later if learned else settings, given, counts, out)
+        found = _align_shard(source, target, later if learned else settings, given, counts, out)
         given = given or found  # the first shard's alone, so that their size is bounded
         learned = learned or Priors(Counter(), found.forward_jumps, found.reverse_jumps)
         learned.pairs.update(found.pairs)
     if not learned:
-        raise UserError(f"{display_name(source)} has no sentences to align.")
+        raise UserError(f"{display_name(text[0])} has no sentences to align.")
     learned.write(out / PRIORS)
     (out / "counts.json").write_text(json.dumps(counts, indent=2) + "\n", encoding="utf-8")
     if counts["skipped_empty"] or counts["skipped_too_long"]:
@@ -63,9 +62,8 @@ def align(
         )
 
 
-def _numbered(pairs: Sequence[tuple[str, ...]]) -> tuple[NumberedText, NumberedText]:
-    source, target = map_blocks(lambda side: NumberedText(pair[side] for pair in pairs), (0, 1))
-    return source, target
+def _numbered(pairs: Sequence[tuple[str, ...]], side: int) -> NumberedText:
+    return NumberedText(pair[side] for pair in pairs)
 
 
 def _align_shard(
@@ -109,20 +107,3 @@ def _align_shard(
 def _append(path: Path, lines: Iterable[str]) -> None:
     with path.open("a", encoding="utf-8", newline="\n") as file:
         file.write("\n".join(lines) + "\n")
-
-
-def build_dictionary(
-    source: Path,
-    target: Path,
-    links_folder: Path,
-    settings: DictionarySettings,
-    out: Path,
-    encoding: str = "utf-8",
-) -> None:
-    """Write `dictionary.tsv`, from what `align` made of the same text in `links_folder`."""
-    source_counts, target_counts = count_file(source, encoding), count_file(target, encoding)
-    pairs = json.loads((links_folder / "counts.json").read_bytes())["pairs"]
-    links = Priors.read(links_folder / PRIORS).pairs
-    dictionary = Dictionary.from_counts(links, source_counts, target_counts, pairs, settings)
-    dictionary.write(out / DICTIONARY)
-    log.info(f"The dictionary translates {len(dictionary):,} of {len(source_counts):,} words.")

@@ -1,75 +1,48 @@
 """Rewrite a tokenized corpus with markers for its unknown words. Schemes are in `nmt.rare`."""
 
-from collections.abc import Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from itertools import starmap
 from pathlib import Path
 
 from nmt.errors import UserError
 from nmt.rare.files import at_line, split_tokens
 from nmt.rare.links import format_links, parse_links_within
-from nmt.rare.schemes import SCHEMES, Scheme
+from nmt.rare.schemes import SCHEMES
 from nmt.settings.rare import SchemeName
 from nmt.text.lines import read_parallel
 from nmt.text.vocabulary import Vocabulary
+from pipeline.stages.stage import Pair, stage
 from pipeline.workspace.parallel import blocks_of, map_blocks
+from pipeline.workspace.progress import write_blocks
 
-_FILES = ("source.txt", "target.txt", "links.txt")
 
-
-def annotate(
-    source: Path,
-    target: Path,
-    links: Path | None,
-    source_vocab: Path,
-    target_vocab: Path,
-    scheme: SchemeName,
-    out: Path,
-    encoding: str = "utf-8",
+@stage(
+    settings=["rare.scheme"], outputs={"text": ("source.txt", "target.txt"), "links": "links.txt"}
+)
+def build(
+    text: Pair, vocabularies: Pair, links: Path | None, scheme: SchemeName, encoding: str, out: Path
 ) -> None:
     """Write `source.txt` and `target.txt`, and given links, `links.txt` over the new tokens."""
-    if links is None and SCHEMES[scheme].needs_links:
+    rules = SCHEMES[scheme]
+    if links is None and rules.needs_links:
         raise UserError(f"The scheme {scheme} needs --links, such as `nmt align` writes.")
-    annotator = _Annotator(
-        SCHEMES[scheme],
-        Vocabulary.read(source_vocab, encoding=encoding),
-        Vocabulary.read(target_vocab, encoding=encoding),
-        links,
-    )
-    inputs = [source, target, links] if links else [source, target]
+    source_words, target_words = (Vocabulary.read(path, encoding=encoding) for path in vocabularies)
+
+    def annotate_pair(number: int, lines: Sequence[str]) -> Iterator[str]:
+        source, target, found = split_tokens(lines[0]), split_tokens(lines[1]), []
+        if links:
+            with at_line(links, number):
+                found = parse_links_within(lines[2], len(source), len(target))
+        yield " ".join(rules.annotate_source(source, source_words))
+        yield " ".join(rules.annotate_target(source, target, found, source_words, target_words))
+        if links:
+            yield format_links(rules.annotated_links(found))
+
+    def annotate_block(rows: list[tuple[int, tuple[str, ...]]]) -> list[bytes]:
+        columns = zip(*map(list, starmap(annotate_pair, rows)), strict=True)
+        return [("\n".join(lines) + "\n").encode() for lines in columns]
+
+    inputs = [*text, links] if links else text
     blocks = blocks_of(enumerate(read_parallel(*inputs, encoding=encoding), 1))
-    with ExitStack() as stack:
-        files = [stack.enter_context((out / name).open("wb")) for name in _FILES[: len(inputs)]]
-        for texts in map_blocks(annotator.annotate_block, blocks):
-            for file, text in zip(files, texts, strict=True):
-                file.write(text)
-
-
-@dataclass(frozen=True)
-class _Annotator:
-    scheme: Scheme
-    source_vocabulary: Vocabulary
-    target_vocabulary: Vocabulary
-    links_file: Path | None
-
-    def annotate_block(self, rows: Sequence[tuple[int, tuple[str, ...]]]) -> list[bytes]:
-        """The text that each output file gains."""
-        annotated = (self._annotate_pair(number, *lines) for number, lines in rows)
-        return [("\n".join(lines) + "\n").encode() for lines in zip(*annotated, strict=True)]
-
-    def _annotate_pair(
-        self, number: int, source_line: str, target_line: str, links_line: str = ""
-    ) -> list[str]:
-        source, target = split_tokens(source_line), split_tokens(target_line)
-        links = []
-        if self.links_file:
-            with at_line(self.links_file, number):
-                links = parse_links_within(links_line, len(source), len(target))
-        vocabularies = self.source_vocabulary, self.target_vocabulary
-        lines = [
-            " ".join(self.scheme.annotate_source(source, self.source_vocabulary)),
-            " ".join(self.scheme.annotate_target(source, target, links, *vocabularies)),
-        ]
-        if self.links_file:
-            lines.append(format_links(self.scheme.annotated_links(links)))
-        return lines
+    files = [out / name for name in ("source.txt", "target.txt", "links.txt")[: len(inputs)]]
+    write_blocks(files, map_blocks(annotate_block, blocks))

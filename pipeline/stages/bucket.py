@@ -14,9 +14,12 @@ from nmt.rare.files import at_line, split_tokens
 from nmt.rare.links import parse_links_within, source_positions
 from nmt.settings.rare import SchemeName
 from nmt.text.lines import read_parallel, write_lines
-from nmt.text.tokenizers import Tokenizer
+from nmt.text.tokenizers import tokenizer_files
 from nmt.text.vocabulary import EOS, UNK, UNKNOWN, Vocabulary, is_reserved, most_frequent
 from nmt.training.buckets import UNLINKED, BucketedCorpus, Pairs, write_pairs
+from pipeline.recipe import Recipe
+from pipeline.stages.stage import SIDES, Pair, Run, stage
+from pipeline.stages.tokenize import choose_tokenizers
 from pipeline.stages.vocab import count_file
 from pipeline.workspace.parallel import blocks_of, map_blocks
 
@@ -25,16 +28,22 @@ SUMMARY_FILE = "buckets.json"
 DEV_FILES = ("dev.source", "dev.target")
 
 
-def bucket(
-    source: Path,
-    target: Path,
-    tokenizers: Sequence[Tokenizer],
+def _reads(run: Run) -> list[object]:
+    saved = [tokenizer_files(run["tokenizers"], side) for side in SIDES]
+    return [run["text"], run["vocabularies"], run["dev"], saved, run["links"]]
+
+
+@stage(settings=["rare.scheme"], outputs={"data": "."}, reads=_reads)
+def build(
+    recipe: Recipe,
+    text: Pair,
+    vocabularies: Sequence[Path | None],
+    dev: Pair | None,
+    tokenizers: Path | None,
+    links: Path | None,
     scheme: SchemeName,
+    encoding: str,
     out: Path,
-    vocabularies: Sequence[Path | None] = (None, None),
-    links: Path | None = None,
-    dev: tuple[Path, Path] | None = None,
-    encoding: str = "utf-8",
 ) -> None:
     """Write the ids, `buckets.json`, and copies of the tokenizers, vocabularies and dev set.
 
@@ -42,15 +51,15 @@ def bucket(
     `dev` is tokenized but not annotated.
     """
     words = [
-        Vocabulary.read(given, encoding=encoding).words if given else _all_words(text, encoding)
-        for text, given in zip((source, target), vocabularies, strict=True)
+        Vocabulary.read(given, encoding=encoding).words if given else _all_words(path, encoding)
+        for path, given in zip(text, vocabularies, strict=True)
     ]
-    frontend = Frontend.assemble(scheme, tokenizers, words)
+    frontend = Frontend.assemble(scheme, list(choose_tokenizers(recipe, tokenizers)), words)
     frontend.save(out)
-    rows = read_parallel(*filter(None, (source, target, links)), encoding=encoding)
+    rows = read_parallel(*filter(None, (*text, links)), encoding=encoding)
     write_pairs(out, map_blocks(partial(_encode, frontend, links), blocks_of(enumerate(rows, 1))))
     if not (corpus := BucketedCorpus(out)):
-        raise UserError(f"{source} and {target} are empty.")
+        raise UserError(f"{text[0]} and {text[1]} are empty.")
     if dev:
         pairs = list(read_parallel(*dev, encoding=encoding))
         for side, name in enumerate(DEV_FILES):

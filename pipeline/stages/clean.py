@@ -6,7 +6,7 @@ for pronunciations. So each pair is first reduced to a few numbers, and all are 
 
 import json
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import compress
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -17,8 +17,11 @@ from numpy.typing import NDArray
 from tqdm import tqdm
 
 from nmt.errors import UserError
+from nmt.frontend import MAX_TOKENS
 from nmt.settings.text import CleanSettings
 from nmt.text.lines import MAX_LINE_LENGTH, display_name, normalize, read_blocks, unequal_lengths
+from pipeline.recipe import Recipe
+from pipeline.stages.stage import Pair, stage
 from pipeline.workspace.parallel import map_blocks
 
 # A line's number of tokens and its hash, which forked workers share with their parent.
@@ -34,18 +37,12 @@ Mask = NDArray[np.bool_]
 log = logging.getLogger(__name__)
 
 
-def clean(
-    source: Path,
-    target: Path,
-    settings: CleanSettings,
-    out: Path,
-    held_out: Sequence[tuple[Path, Path]] = (),
-    encoding: str = "utf-8",
+@stage(settings=["clean"], outputs={"text": ("source.txt", "target.txt")})
+def build(
+    recipe: Recipe, text: Pair, dev: Pair | None, test: Pair | None, encoding: str, out: Path
 ) -> None:
-    """Write the pairs kept to `source.txt` and `target.txt`, in order, and `counts.json`.
-
-    All files are tokenized. `held_out` has the source and target of each dev or test set.
-    """
+    """Write the tokenized pairs that are kept, in order, and `counts.json`."""
+    source, target = text
     with TemporaryFile(dir=out) as source_copy, TemporaryFile(dir=out) as target_copy:
         sources = _measure_file(source, source_copy, encoding)
         targets = _measure_file(target, target_copy, encoding)
@@ -54,8 +51,8 @@ def clean(
         if any(side["length"][pairs:].any() for side in (sources, targets)):
             raise unequal_lengths(zip(names, (len(sources), len(targets)), strict=True))
         sources, targets = sources[:pairs], targets[:pairs]  # less blank lines at one file's end
-        overlap = _overlap(sources, targets, held_out, encoding)
-        keep, dropped = _judge(sources, targets, overlap, settings)
+        overlap = _overlap(sources, targets, filter(None, (dev, test)), encoding)
+        keep, dropped = _judge(sources, targets, overlap, recipe.clean)
         counts = {"read": len(keep), "kept": int(keep.sum()), **dropped}
         summary = _summarize(len(keep), dropped)
         if not keep.any():
@@ -95,9 +92,7 @@ def _measure_block(block: list[str]) -> tuple[bytes, Lines]:
     return "".join(f"{line}\n" for line in lines).encode(), measured
 
 
-def _overlap(
-    sources: Lines, targets: Lines, held_out: Iterable[tuple[Path, Path]], encoding: str
-) -> Mask:
+def _overlap(sources: Lines, targets: Lines, held_out: Iterable[Pair], encoding: str) -> Mask:
     """Pairs that share a source with held-out text, or a target too long to recur by chance."""
 
     def hashes(path: Path, min_characters: int) -> list[int]:
@@ -136,8 +131,7 @@ def _median(values: NDArray[np.number]) -> float:
 
 
 def _too_long(lengths: NDArray[np.int32], keep: Mask, settings: CleanSettings) -> Mask:
-    # The aligner gives up at 1,024 tokens.
-    limit = settings.max_length or min(max(3 * _median(lengths[keep]), 80), 1_000)
+    limit = settings.max_length or min(max(3 * _median(lengths[keep]), 80), MAX_TOKENS)
     return (lengths > limit) | (lengths == _OVER_LIMIT)
 
 

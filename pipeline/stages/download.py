@@ -25,12 +25,36 @@ from pipeline.corpora.fetch import is_url, public
 from pipeline.corpora.files import SPLITS, Corpus, Split, aligned_split, open_local, split_name
 from pipeline.corpora.settings import DataSettings
 from pipeline.corpora.specs import is_local, local_path, open_corpus
+from pipeline.recipe import Recipe
+from pipeline.recipe.secrets import MASK
+from pipeline.stages.stage import SIDES, stage
 from pipeline.workspace.outputs import Manifest
 from pipeline.workspace.parallel import map_blocks
+from pipeline.workspace.progress import write_blocks
 
 _BLOCK_LENGTH = 2_000_000
 
 log = logging.getLogger(__name__)
+
+
+@stage(
+    settings=["data", "langs", "seed"],
+    reads=lambda run: run["corpus_files"],
+    outputs={
+        **{f"raw_{split}": (split + ".{0}", split + ".{1}") for split in SPLITS},
+        "source": "test.{0}",
+        "references": ("test.{1}",),
+    },
+)
+def build(recipe: Recipe, hold_out: Collection[str] | None, out: Path) -> None:
+    if any(gap in recipe.data.model_dump_json() for gap in (f"{MASK}@", f"?{MASK}")):
+        raise UserError(
+            f"The recipe has {MASK} for the login or query of a URL. "
+            "Give the whole URL with --corpus, --train, --dev, --test or --set."
+        )
+    download(recipe.data, recipe.langs or SIDES, recipe.seed, out, hold_out or ())
+    if not hold_out:  # a run replaces the whole folder
+        refuse_mixture(out, out.parent, recipe.langs or SIDES)
 
 
 def download(
@@ -155,7 +179,7 @@ def _copy(split: Split, paths: tuple[Path, Path], limit: int | None) -> int:
     where = " and ".join(map(str, split.files)) or f"The corpus's {paths[0].stem} split"
     pairs = split.read()
     try:
-        count = _write(map_blocks(_normalized, _blocks(islice(pairs, limit))), paths)
+        count = write_blocks(paths, map_blocks(_normalized, _blocks(islice(pairs, limit))))
     except UnicodeEncodeError as error:
         context = error.object[max(0, error.start - 30) : error.end].rpartition("\n")[2]
         raise UserError(f"{where}: half of a surrogate pair in {context!a}. Remove it.") from None
@@ -192,21 +216,6 @@ def _encoded(pairs: list[Pair]) -> list[bytes]:
     return ["\n".join((*lines, "")).encode() for lines in zip(*pairs, strict=True)]
 
 
-def _write(blocks: Iterable[list[bytes]], paths: tuple[Path, Path]) -> int:
-    from tqdm import tqdm
-
-    count = 0
-    progress = tqdm(desc=paths[0].stem, unit=" pairs", unit_scale=True, leave=False, disable=None)
-    with paths[0].open("wb") as source, paths[1].open("wb") as target, progress:
-        for sources, targets in blocks:
-            source.write(sources)
-            target.write(targets)
-            lines = sources.count(b"\n")
-            count += lines
-            progress.update(lines)
-    return count
-
-
 def _split_off(
     names: list[str], out: Path, langs: tuple[str, str], seed: int, max_pairs: int | None
 ) -> dict[str, int]:
@@ -229,8 +238,8 @@ def _split_off(
                 yield pair
 
     pairs = remaining()
-    counts = {"train": _write(map(_encoded, _blocks(islice(pairs, max_pairs))), train)}
+    counts = {"train": write_blocks(train, map(_encoded, _blocks(islice(pairs, max_pairs))))}
     deque(pairs, maxlen=0)
     for path in whole:
         path.unlink()
-    return counts | {n: _write([_encoded(held[n])], _paths(out, n, langs)) for n in names}
+    return counts | {n: write_blocks(_paths(out, n, langs), [_encoded(held[n])]) for n in names}

@@ -27,7 +27,9 @@ from nmt.settings.evaluation import EvaluateSettings
 from nmt.text.languages import guess_unspaced_language, language_code
 from nmt.text.lines import MAX_LINE_LENGTH, display_name, read_blocks, read_parallel
 from nmt.text.vocabulary import Vocabulary
-from pipeline.report.saved import COMPOSED, METRICS, STATISTICS, write_numbers
+from pipeline.recipe import Recipe
+from pipeline.report.saved import COMPOSED, METRICS, STATISTICS, write_metrics
+from pipeline.stages.stage import stage
 from pipeline.workspace.parallel import map_blocks
 
 logger = logging.getLogger(__name__)
@@ -56,26 +58,26 @@ class Diagnosis(NamedTuple):
     numbers: Mapping[str, Any]
 
 
-def evaluate(
+@stage(settings=["evaluate", "tokenize", "langs"], outputs={"scores": "."}, version=2)
+def build(
+    recipe: Recipe,
     source: Path,
     references: Sequence[Path],
     hypotheses: Mapping[str, Path],
+    marked: Collection[str] | None,
+    raw_train: Sequence[Path | None],
+    source_vocab: Path | None,
     langs: tuple[str, str] | None,
-    settings: EvaluateSettings,
+    encoding: str,
     out: Path,
-    *,
-    train_source: Path | None = None,
-    train_target: Path | None = None,
-    source_vocab: Path | None = None,
-    marked: Collection[str] = (),
-    encoding: str = "utf-8",
 ) -> None:
     """Write `metrics.json`, and each sentence's counts in `statistics.npz`.
 
     All text is raw, the training text too. `source_vocab`, a vocabulary of Moses tokens, says
-    which words are unknown; without it, those that `train_source` lacks are. In the systems named
+    which words are unknown; without it, those that `raw_train` lacks are. In the systems named
     by `marked`, a marker is one wrong token.
     """
+    settings, marked = recipe.scoring, marked or ()
     saved = _read([source, *references, *hypotheses.values()], encoding)
     # Accents are composed, so that an `é` matches however it was saved.
     sources, *rest = ([unicodedata.normalize("NFC", line) for line in lines] for lines in saved)
@@ -93,7 +95,8 @@ def evaluate(
     if settings.metric == "bleu":
         language = langs[1] if langs else guess_unspaced_language("".join(expected[0][:1000]))
         counter = OverlapCounter(settings, language, len(expected))
-        training = Training(train_source, train_target, source_vocab, encoding)
+        vocabulary = source_vocab if recipe.tokenize.whole_words[0] else None
+        training = Training(raw_train[0], raw_train[1], vocabulary, encoding)
         source_language = language_code(langs[0]) if langs else "en"
         diagnosis = _diagnose(sources, expected, outputs, training, source_language, settings)
     else:
@@ -125,7 +128,7 @@ def evaluate(
         "breakdowns": breakdowns,
         "examples": examples.picked,
     }
-    write_numbers(out / METRICS, numbers)
+    write_metrics(out / METRICS, numbers)
     np.savez_compressed(out / STATISTICS, **statistics)  # type: ignore[arg-type]
 
 

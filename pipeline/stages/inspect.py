@@ -7,43 +7,33 @@ import json
 import math
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from nmt.errors import UserError
 from nmt.evaluation.inspection import coverage, principal_components
 from nmt.frontend import Frontend
 from nmt.text.lines import display_name, read_lines, read_text
 from nmt.text.marks import bare
-from nmt.text.tokenizers import load_tokenizer
 from nmt.text.vocabulary import Vocabulary
-from pipeline.report.saved import INSPECTION, write_numbers
+from nmt.translator import Translator
+from pipeline.recipe import Recipe
+from pipeline.report.saved import INSPECTION, write_metrics
+from pipeline.stages.stage import stage
 from pipeline.workspace.progress import LOG_FILE
-
-if TYPE_CHECKING:
-    from nmt.translator import Translator
 
 _HEAT_MAP_LENGTHS = (8, 14, 20)  # source tokens
 _MAX_HEAT_MAP_SIDE = 60  # tokens; beyond that, no label can be read
 
 
-def inspect_model(
-    model: Path,
-    source: Path,
-    phrases: Sequence[str],
-    out: Path,
-    device: str = "auto",
-    encoding: str = "utf-8",
-) -> None:
-    """Write `inspection.json`, from a few lines of the raw text `source` and from `phrases`."""
+@stage(settings=["report.phrases"], outputs={"inspection": "."})
+def build(recipe: Recipe, source: Path, model: Path, encoding: str, out: Path) -> None:
+    """Write `inspection.json`, from a few lines of the raw text `source` and from the phrases."""
     lines = [line for line in read_lines(source, encoding) if line.strip()]
     if not lines:
         raise UserError(f"{display_name(source)} is empty. Give some source sentences.")
-
-    from nmt.translator import Translator
-
-    translator = Translator.load(model, device=device)
-    sentences = list(map(load_tokenizer(model, "source").tokenize, lines))
-    vocabulary = Vocabulary.read(model / "source.vocab")
+    translator = Translator.load(model, device=recipe.device)
+    sentences = list(map(translator.frontend.source_tokenizer.tokenize, lines))
+    vocabulary = translator.frontend.source_vocabulary
     numbers: dict[str, Any] = {
         "source": source.name,
         "attention": _attention(translator, lines, sentences, vocabulary),
@@ -51,16 +41,16 @@ def inspect_model(
         "training": training_log(model),
         "gradients": gradients(model, lines),
     }
-    if phrases:
+    if phrases := recipe.report.phrases:
         points, variance = principal_components(translator.sentence_vectors(phrases))
         numbers["phrases"] = {"texts": phrases, "points": points, "variance": variance}
     if (buckets := model / "buckets.json").exists():
         numbers["buckets"] = json.loads(read_text(buckets))
-    write_numbers(out / INSPECTION, {"models": {"model": numbers}})
+    write_metrics(out / INSPECTION, {"models": {"model": numbers}})
 
 
 def _attention(
-    translator: "Translator",
+    translator: Translator,
     lines: Sequence[str],
     sentences: Sequence[Sequence[str]],
     vocabulary: Vocabulary,

@@ -3,33 +3,33 @@
 import filecmp
 import logging
 import shutil
-from collections.abc import Sequence
 from pathlib import Path
 
 from nmt.frontend import Frontend
 from nmt.model.config import CONFIG_FILE, DICTIONARY_FILE, WEIGHTS_FILE
 from nmt.rare.dictionary import Dictionary
 from nmt.rare.rendering import translate_word
+from pipeline.recipe import Recipe
 from pipeline.stages.bucket import SUMMARY_FILE
+from pipeline.stages.stage import stage
 from pipeline.workspace.outputs import unused_name
 from pipeline.workspace.progress import LOG_FILE
 
 logger = logging.getLogger(__name__)
 
 
-def assemble_model(trained: Path, dictionaries: Sequence[Path], home: Path, out: Path) -> None:
-    """Fill `out`, which will replace the files in `home`; another model there is moved aside."""
-    for path in model_files(trained):
+@stage(
+    version=2,
+    outputs={"model": ".", "source_vocab": "source.vocab"},
+    reads=lambda run: [run["trained"], run["dictionary"], _inherited(run["recipe"])],
+)
+def build(recipe: Recipe, trained: Path, dictionary: Path | Dictionary | None, out: Path) -> None:
+    """The first dictionary to know a word decides it. Another model in the way is moved aside."""
+    home = out.parent  # whose files `out` will replace
+    for path in model_files(trained) if trained != out else ():
         shutil.copyfile(path, out / path.name)
-    finish_model([Dictionary.read(path) for path in dictionaries], None, home, out)
-
-
-def finish_model(
-    dictionaries: Sequence[Dictionary], base: str | None, home: Path, out: Path
-) -> None:
-    """Add the dictionaries, the first to know a word deciding it, and make room in `home`."""
-    if base and (Path(base) / DICTIONARY_FILE).is_file():
-        dictionaries = [*dictionaries, Dictionary.read(Path(base) / DICTIONARY_FILE)]
+    given = (each for each in (dictionary, *_inherited(recipe)) if each is not None)
+    dictionaries = [Dictionary.read(each) if isinstance(each, Path) else each for each in given]
     if dictionaries:
         _in_use(Dictionary.merged(dictionaries), Frontend.load(out)).write(out / DICTIONARY_FILE)
     old = home / WEIGHTS_FILE
@@ -41,6 +41,10 @@ def finish_model(
         for path in model_files(home):
             path.unlink()
         logger.info(f"The earlier model was moved to {aside}")
+
+
+def _inherited(recipe: Recipe) -> list[Path]:
+    return list(recipe.base.glob(DICTIONARY_FILE)) if recipe.base else []
 
 
 def _in_use(dictionary: Dictionary, frontend: Frontend) -> Dictionary:

@@ -3,13 +3,12 @@
 L'eau, "c'est" la vie.   >   L'￭ eau ￭, "￭ c'￭ est ￭" la vie ￭.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from typing import Any
 
-from tqdm import tqdm
-
-from nmt.settings.text import TokenizeSettings, VocabSettings
+from nmt.frontend import Frontend
 from nmt.text.languages import language_code
 from nmt.text.lines import (
     MAX_LINE_LENGTH,
@@ -20,75 +19,81 @@ from nmt.text.lines import (
     unequal_lengths,
 )
 from nmt.text.pieces import learn_pieces
-from nmt.text.tokenizers import Tokenizer, make_tokenizer, save_tokenizer
+from nmt.text.tokenizers import Tokenizer, load_tokenizer, make_tokenizer, save_tokenizer
+from pipeline.recipe import Recipe
+from pipeline.stages.stage import SIDES, Pair, Run, stage
 from pipeline.workspace.parallel import map_blocks
+from pipeline.workspace.progress import write_blocks
 
-SIDES = ("source", "target")
+
+def _settings(recipe: Recipe) -> dict[str, Any]:
+    sizes = ["vocab.size", "vocab.target_size"] if "sentencepiece" in recipe.tokenize.kinds else []
+    return recipe.select("tokenize", "langs", *sizes)
+
+
+def _reads(run: Run) -> list[object]:
+    base = run["base"] and Frontend.files(run["base"])
+    return [run["raw_train"], run["raw_dev"], run["raw_test"], base]
+
+
+@stage(
+    settings=_settings,
+    reads=_reads,
+    outputs={
+        "text": ("train.source", "train.target"),
+        "dev": ("dev.source", "dev.target"),
+        "test": ("test.source", "test.target"),
+        "tokenizers": ".",
+    },
+)
+def build(
+    recipe: Recipe,
+    raw_train: Pair,
+    raw_dev: Pair | None,
+    raw_test: Pair | None,
+    base: Path | None,
+    encoding: str,
+    out: Path,
+) -> None:
+    """Write `SPLIT.source` and `SPLIT.target` for each split, line for line, and the tokenizers."""
+    used = list(choose_tokenizers(recipe, base, raw_train, encoding))
+    for side, tokenizer in zip(SIDES, used, strict=True):
+        save_tokenizer(tokenizer, out, side)
+        tokenizer.tokenize(".")  # load its rules once, not in each worker
+    for split, paths in {"train": raw_train, "dev": raw_dev, "test": raw_test}.items():
+        counts = []
+        for side, tokenizer, path in zip(SIDES, used, paths or (), strict=False):
+            blocks = read_blocks(path, encoding)
+            if split != "train":  # held-out text is never cleaned, so nothing later would drop it
+                blocks = refuse_long_lines(blocks, path)
+            texts = map_blocks(partial(_tokenize_block, tokenizer), blocks)
+            counts.append((str(path), write_blocks([out / f"{split}.{side}"], texts)))
+        if counts and counts[0][1] != counts[1][1]:
+            raise unequal_lengths(counts)
 
 
 def choose_tokenizers(
-    train: tuple[Path, Path],
-    langs: tuple[str, str],
-    settings: TokenizeSettings,
-    vocab: VocabSettings,
-    encoding: str = "utf-8",
-) -> list[Tokenizer]:
-    """The source's and the target's. Only SentencePiece reads `train` and `vocab`."""
-    sizes = vocab.size, vocab.target_size or vocab.size
-    return [
-        _learn(text, size, language, settings.lowercase, encoding)
-        if kind == "sentencepiece"
-        else make_tokenizer(kind, language, settings.lowercase)
-        for kind, size, language, text in zip(settings.kinds, sizes, langs, train, strict=True)
-    ]
+    recipe: Recipe, saved: Path | None, train: Pair | None = None, encoding: str = "utf-8"
+) -> Iterator[Tokenizer]:
+    """The source's and the target's: those `saved` in a folder, or else the recipe's."""
+    lowercase, sizes = recipe.tokenize.lowercase, (recipe.vocab.size, recipe.vocab.target_size)
+    for i, (kind, language) in enumerate(
+        zip(recipe.tokenize.kinds, recipe.langs or SIDES, strict=True)
+    ):
+        if saved:
+            yield load_tokenizer(saved, SIDES[i])
+        elif kind == "sentencepiece" and train:
+            lines = read_lines(train[i], encoding)
+            cased = (normalize(line.lower() if lowercase else line) for line in lines)
+            pieces = learn_pieces(cased, sizes[i] or sizes[0], str(train[i]))
+            yield Tokenizer(kind, language_code(language), lowercase, pieces)
+        else:
+            yield make_tokenizer(kind, language, lowercase)
 
 
-def tokenize_corpus(
-    splits: Mapping[str, tuple[Path, Path]],
-    tokenizers: Sequence[Tokenizer],
-    out: Path,
-    encoding: str = "utf-8",
-) -> None:
-    """Write `SPLIT.source` and `SPLIT.target` for each split, line for line, and the tokenizers."""
-    for side, tokenizer in zip(SIDES, tokenizers, strict=True):
-        save_tokenizer(tokenizer, out, side)
-    for split, paths in splits.items():
-        counts = [
-            _tokenize_file(tokenizer, path, out / f"{split}.{side}", split == "train", encoding)
-            for side, tokenizer, path in zip(SIDES, tokenizers, paths, strict=True)
-        ]
-        if counts[0] != counts[1]:
-            raise unequal_lengths(zip(map(str, paths), counts, strict=True))
-
-
-def _learn(train: Path, size: int, language: str, lowercase: bool, encoding: str) -> Tokenizer:
-    lines = (normalize(line.lower() if lowercase else line) for line in read_lines(train, encoding))
-    pieces = learn_pieces(lines, size, str(train))
-    return Tokenizer("sentencepiece", language_code(language), lowercase, pieces)
-
-
-def _tokenize_file(
-    tokenizer: Tokenizer, path: Path, out: Path, training: bool, encoding: str
-) -> int:
-    """Return the number of lines."""
-    blocks = read_blocks(path, encoding)
-    if not training:  # held-out text is never cleaned, so nothing later would drop such a line
-        blocks = refuse_long_lines(blocks, path)
-    tokenizer.tokenize(".")  # load its rules once, not in each worker
-    count = 0
-    progress = tqdm(desc=f"Tokenizing {out.name}", unit=" lines", disable=None, leave=False)
-    with out.open("wb") as file, progress:
-        for text in map_blocks(partial(_tokenize_block, tokenizer), blocks):
-            file.write(text)
-            lines = text.count(b"\n")
-            count += lines
-            progress.update(lines)
-    return count
-
-
-def _tokenize_block(tokenizer: Tokenizer, lines: list[str]) -> bytes:
+def _tokenize_block(tokenizer: Tokenizer, lines: list[str]) -> list[bytes]:
     """A line over the limit is left as it is, for `clean` to drop and count."""
     tokenized = (
         line if len(line) > MAX_LINE_LENGTH else tokenizer.tokenize_to_line(line) for line in lines
     )
-    return "".join(f"{line}\n" for line in tokenized).encode()
+    return ["".join(f"{line}\n" for line in tokenized).encode()]

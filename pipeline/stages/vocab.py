@@ -5,20 +5,24 @@ from collections import Counter
 from pathlib import Path
 
 from nmt.errors import UserError
-from nmt.settings.text import VocabSettings
 from nmt.text.lines import read_blocks
 from nmt.text.vocabulary import count_words, most_frequent, write_entries
+from pipeline.recipe import Recipe
+from pipeline.stages.stage import SIDES, Pair, stage
 from pipeline.workspace.parallel import map_blocks
 
 log = logging.getLogger(__name__)
 
 
-def build_vocabularies(
-    source: Path, target: Path, settings: VocabSettings, out: Path, encoding: str = "utf-8"
-) -> None:
-    """Write `source.vocab` and `target.vocab`, commonest word first."""
+@stage(
+    settings=["vocab"],
+    outputs={"vocabularies": ("source.vocab", "target.vocab")},
+    needed=lambda run: not run["base"],
+)
+def build(recipe: Recipe, text: Pair, encoding: str, out: Path) -> None:
+    settings = recipe.vocab
     sizes = settings.size, settings.target_size or settings.size
-    for side, path, size in zip(("source", "target"), (source, target), sizes, strict=True):
+    for side, path, size in zip(SIDES, text, sizes, strict=True):
         counts = count_file(path, encoding)
         entries = most_frequent(counts, size, settings.min_count)
         if not entries:

@@ -14,42 +14,42 @@ from pipeline.workspace.outputs import Fingerprint, Manifest, Origin, fingerprin
 logger = logging.getLogger(__name__)
 
 
-class Stage(NamedTuple):
+class Task(NamedTuple):
     name: str
     out: Path
     settings: Mapping[str, Any]  # by dotted key
     inputs: Sequence[Path]
     build: Callable[[Path], None]  # fills the empty folder that it is given
-    version: int = 1  # raised when a change to the code changes the result
+    version: int = 1
 
 
-def ensure(stage: Stage, root: Path, protected: Sequence[Path] = ()) -> bool:
+def ensure(task: Task, root: Path, protected: Sequence[Path] = ()) -> bool:
     """Return whether the stage had to be built. No file of `protected` is overwritten."""
-    manifest = Manifest.read(stage.out)
-    before, intact = manifest.origin, manifest.intact(stage.out)
+    manifest = Manifest.read(task.out)
+    before, intact = manifest.origin, manifest.intact(task.out)
     known = [Fingerprint(*row[1:]) for row in before.inputs] if before else []
     # A folder may be handed on, so its manifest names no path outside the run.
-    names = [p.relative_to(root) if p.is_relative_to(root) else p.name for p in stage.inputs]
-    inputs = [(str(n), *fingerprint(p, known)) for n, p in zip(names, stage.inputs, strict=True)]
-    settings = {key: seal_secrets(value) for key, value in stage.settings.items()}
-    origin = Origin(version=stage.version, settings=settings, inputs=inputs)
+    names = [p.relative_to(root) if p.is_relative_to(root) else p.name for p in task.inputs]
+    inputs = [(str(n), *fingerprint(p, known)) for n, p in zip(names, task.inputs, strict=True)]
+    settings = {key: seal_secrets(value) for key, value in task.settings.items()}
+    origin = Origin(version=task.version, settings=settings, inputs=inputs)
     reasons = list(_changes(before, origin)) if before else ["not built yet"]
     if before and (lost := sorted(manifest.files.keys() - intact.keys())):
         reasons += [f"its {name} is missing or was altered" for name in lost]
     if before and not reasons:
-        logger.info(f"[{stage.name}] fresh")
+        logger.info(f"[{task.name}] fresh")
         # Noting the files' new stamps spares a copied run from hashing them each time.
         stored = {key: seal_secrets(value) for key, value in before.settings.items()}
         origin.settings = {key: stored.get(key, value) for key, value in settings.items()}
         if (current := Manifest(files=intact, origin=origin)) != manifest:
-            current.write(stage.out)
+            current.write(task.out)
         return False
     more = f", and {len(reasons) - 2} more changes" if len(reasons) > 2 else ""
-    logger.info(f"[{stage.name}] {'; '.join(reasons[:2])}{more}")
+    logger.info(f"[{task.name}] {'; '.join(reasons[:2])}{more}")
     started = time.monotonic()
-    with output_folder(stage.out, [*stage.inputs, *protected], origin, clear=True) as folder:
-        stage.build(folder)
-    logger.info(f"[{stage.name}] done in {time.monotonic() - started:.1f} s")
+    with output_folder(task.out, [*task.inputs, *protected], origin, clear=True) as folder:
+        task.build(folder)
+    logger.info(f"[{task.name}] done in {time.monotonic() - started:.1f} s")
     return True
 
 

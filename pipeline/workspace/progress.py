@@ -1,11 +1,11 @@
-"""Training as the user sees it: progress, the live log, and stopping it without loss."""
+"""Work as the user sees it: progress, training's live log, and stopping it without loss."""
 
 import json
 import logging
 import signal
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,6 +19,20 @@ if TYPE_CHECKING:  # a fresh run reads LOG_FILE, and never loads torch
 logger = logging.getLogger(__name__)
 LOG_FILE = "training.jsonl"
 _SECONDS_BETWEEN_LINES = 30  # where standard error is no terminal, and so shows no bar
+
+
+def write_blocks(paths: Sequence[Path], blocks: Iterable[Sequence[bytes]]) -> int:
+    """Write each block's texts, one for each file, and return the number of lines."""
+    count = 0
+    bar = tqdm(desc=paths[0].name, unit=" lines", unit_scale=True, leave=False, disable=None)
+    with bar, ExitStack() as stack:
+        files = [stack.enter_context(path.open("wb")) for path in paths]
+        for texts in blocks:
+            for file, text in zip(files, texts, strict=True):
+                file.write(text)
+            count += (lines := texts[0].count(b"\n"))
+            bar.update(lines)
+    return count
 
 
 @contextmanager

@@ -16,6 +16,7 @@ import pytest
 from nmt import Translator
 from nmt.text.lines import read_lines
 from pipeline import api
+from pipeline.stages import STEPS
 from pipeline.workspace import cache
 from pipeline.workspace.outputs import Manifest
 
@@ -24,10 +25,7 @@ RECORD = DATA / "stage-outputs.json"
 NUMBER = re.compile(r"-?\d+(?:\.\d+)?(?:e[-+]?\d+)?")
 FROM_THE_MODEL = ("attention.txt", "inspection.json")  # floats that differ a little by machine
 BY_NAME_ONLY = ("weights.safetensors", "training.jsonl", "index.html", "provenance.json")
-STAGES = [
-    *("download", "tokenize", "clean", "vocab", "align", "dictionary", "annotate", "bucket"),
-    *("train", "model", "translate", "postprocess", "evaluate", "inspect", "report"),
-]
+STAGES = [name for step in STEPS.values() for name in step]
 
 
 @pytest.fixture
@@ -89,7 +87,7 @@ def test_a_stages_output_changes_only_with_its_version(name, rerun, monkeypatch)
     def only_this(stage, *arguments, **options):
         return stage.name == name and cache.ensure(stage, *arguments, **options)
 
-    monkeypatch.setattr("pipeline.runs.chain.ensure", only_this)
+    monkeypatch.setattr("pipeline.stages.stage.ensure", only_this)
     monkeypatch.setattr("pipeline.stages.align.align_both_ways", diagonal)
     folder = Path("run", name)
     shutil.rmtree(folder, ignore_errors=True)

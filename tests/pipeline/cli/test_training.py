@@ -8,11 +8,8 @@ from safetensors.torch import load_file
 from nmt import Translator
 from nmt.errors import UserError
 from nmt.text.lines import read_lines, write_lines
-from nmt.text.tokenizers import make_tokenizer
 from nmt.training.update import Update
-from pipeline.recipe import load_recipe
-from pipeline.single import train_from_buckets
-from pipeline.stages.bucket import bucket
+from pipeline import api
 
 TINY = ["model.embedding_size=8", "model.hidden_size=8", "train.max_steps=4"]
 
@@ -45,9 +42,9 @@ def test_the_single_stages_give_a_model_with_its_dictionary(nmt, finished_run, t
 
 
 def test_markers_of_another_scheme_are_refused(finished_run, tmp_path):
-    text, tokenizers = finished_run / "annotate", [make_tokenizer("none", "en")] * 2
+    text = finished_run / "annotate"
     with pytest.raises(UserError, match="--scheme"):
-        bucket(text / "source.txt", text / "target.txt", tokenizers, "posall", tmp_path)
+        api.bucket(text / "source.txt", text / "target.txt", scheme="posall", out=tmp_path)
 
 
 def test_running_out_of_gpu_memory_is_explained(finished_run, tmp_path, monkeypatch):
@@ -56,14 +53,14 @@ def test_running_out_of_gpu_memory_is_explained(finished_run, tmp_path, monkeypa
 
     monkeypatch.setattr(Update, "__call__", exhausted)
     with pytest.raises(UserError, match=r"out of memory.*train\.batch_size"):
-        train_from_buckets(finished_run / "bucket", load_recipe(TINY), tmp_path / "model")
+        api.train(finished_run / "bucket", settings=TINY, out=tmp_path / "model")
 
 
 def test_two_processes_match_one_at_twice_the_batch_and_resume(finished_run, tmp_path):
     shared = [*TINY, "model.dropout=0", "train.precision=float32", "train.schedule=constant"]
     shared += ["device=cpu", "train.accumulate=2", "train.select_by=perplexity"]
     data = finished_run / "bucket"
-    train_from_buckets(data, load_recipe([*shared, "train.batch_size=8"]), tmp_path / "one")
+    api.train(data, settings=[*shared, "train.batch_size=8"], out=tmp_path / "one")
     launch = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
     launch += ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
     for steps in (2, 4):

@@ -12,8 +12,9 @@ from nmt.settings.presets import PRESETS
 from nmt.text.lines import write_lines
 from pipeline import api
 from pipeline.recipe import defaults, estimate, load_recipe
-from pipeline.recipe.choosing import choose, left_open
+from pipeline.recipe.choosing import applicable, choose
 from pipeline.recipe.defaults import suited_settings
+from pipeline.workspace.cache import Task, ensure
 from pipeline.workspace.outputs import Manifest
 
 BRIEF = {"data.max_pairs": 300, "train.max_steps": 2, "align.effort": 0.05, "search.beam": 1}
@@ -68,7 +69,7 @@ def with_choices(*assignments):
     choices |= suited_settings(1, 1, gpu=False) | {"train.learning_rate": 0.003}
     choices |= {"model.embedding_size": 128, "model.hidden_size": 256}
     recipe = load_recipe(assignments)
-    return recipe.updated(left_open(choices, recipe))
+    return recipe.updated(applicable(choices, recipe))
 
 
 def test_the_users_settings_come_first_and_the_rest_fit_them():
@@ -137,14 +138,20 @@ def test_another_corpus_is_chosen_for_again(copy, built):
     assert "choose" in built()
 
 
-@pytest.mark.parametrize("lost", [(), ("train", "model")])
-def test_a_run_that_began_without_choosing_keeps_its_settings(
-    finished_run, quick_settings, tmp_path, built, lost
+def test_a_stored_run_that_chose_nothing_keeps_its_settings(
+    finished_run, quick_settings, tmp_path, built
 ):
-    out = shutil.copytree(finished_run, tmp_path / "run", ignore=shutil.ignore_patterns(*lost))
+    out = shutil.copytree(finished_run, tmp_path / "run")
+    train = [out / "download/train.en", out / "download/train.fr"]
+    nothing = ['{"settings": {}}']  # as 0.2.0 stored it, for a run that began without choosing
+    task = Task(
+        "choose", out / "choose", {}, train, lambda to: write_lines(to / "choices.json", nothing)
+    )
+    ensure(task, out)
+    built()
     used = api.run(out, until="train", settings=[*quick_settings, "choose=true"])
     assert used == load_recipe(quick_settings)
-    assert built() == ["choose", "recipe", *lost]
+    assert built() == ["recipe"]
 
 
 def test_the_choices_and_the_wait_are_told_before_aligning(tmp_path, caplog):
@@ -167,7 +174,7 @@ def test_the_written_recipe_holds_no_secret_and_still_finds_the_download_fresh(
         for name, lang in product(("train", *hold_out), langs):
             write_lines(out / f"{name}.{lang}", [f"a {name} line"])
 
-    monkeypatch.setattr("pipeline.runs.chain.download", download)
+    monkeypatch.setattr("pipeline.stages.download.download", download)
     out, file = tmp_path / "run", tmp_path / "run/recipe/recipe.toml"
     url = "https://me:hunter2@corpus.invalid/a.tmx?token=hunter2"
     api.run(out, langs=("en", "fr"), corpus=url, until="tokenize")

@@ -8,7 +8,7 @@ from matplotlib.text import Text
 from pipeline.report import model_figures
 from pipeline.report.canvas import assign_styles, find_fonts, render
 from pipeline.report.page import draw_report
-from pipeline.report.saved import INSPECTION, write_numbers
+from pipeline.report.saved import INSPECTION, write_metrics
 from pipeline.report.sections import _breakdown
 
 
@@ -74,7 +74,7 @@ def test_every_model_figure_is_drawn_with_a_hint_where_no_font_serves(tmp_path, 
         "buckets": {"pairs": 90, "padding": 0.1, "buckets": [bucket]},
         "coverage": {"tokens": 4, "sizes": [1, 3], "percent": [50.0, 75.0]},
     }
-    write_numbers(tmp_path / INSPECTION, {"models": {"model": model}})
+    write_metrics(tmp_path / INSPECTION, {"models": {"model": model}})
     draw_report(tmp_path, ["png"])
     names = {path.stem for path in (tmp_path / "figures").iterdir()}
     assert names == {"attention-1", "phrases", "training", "buckets", "coverage"}

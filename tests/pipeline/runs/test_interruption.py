@@ -10,12 +10,10 @@ import pytest
 
 from pipeline.recipe import load_recipe
 from pipeline.runs.chain import run
+from pipeline.stages import STEPS
 from pipeline.workspace.outputs import Manifest
 
-STAGES = [
-    *("download", "tokenize", "clean", "vocab", "align", "dictionary", "annotate", "bucket"),
-    *("train", "model", "translate", "postprocess", "evaluate", "inspect", "report"),
-]
+STAGES = [name for step in STEPS.values() for name in step]
 # The command, which kills itself when the stage named first has moved one of its files into place.
 SUICIDAL = """
 import os, signal, sys

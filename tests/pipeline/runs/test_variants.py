@@ -24,9 +24,9 @@ def shipped(name, *assignments):
 def test_each_rung_of_the_ladder_keeps_what_the_last_one_added():
     rungs = shipped("ablation", "model.hidden_size=32", "model.dropout=0.1")
     top = rungs["local-p"].recipe.model
-    assert (top.reverse_source, top.dropout, top.feeds_input) == (True, 0.2, True)
+    assert (top.reverse_source, top.dropout, top.input_feeding) == (True, 0.2, True)
     assert (top.hidden_size, rungs["base"].recipe.model.dropout) == (32, 0.1)
-    assert not rungs["global-attention"].recipe.model.feeds_input
+    assert rungs["global-attention"].recipe.model.input_feeding is False
     assert [rung.markers for rung in rungs.values()] == [True] * 6 + [False] * 2
     assert rungs["unknown-replacement"].members == ("local-p",)
     assert rungs["ensemble"].members == ("global-attention", "input-feeding", "local-p")

@@ -10,9 +10,8 @@ from nmt.errors import UserError
 from nmt.rare.aligner import Priors
 from nmt.rare.alignment_error import score_alignment
 from nmt.rare.dictionary import Dictionary
-from nmt.settings.rare import AlignSettings
 from nmt.text.lines import read_lines, write_lines
-from pipeline.stages.align import align
+from pipeline import api
 
 QUICK = {"effort": 0.2}
 LINKS = "0-0 1-2 2-1 3-3"
@@ -33,7 +32,8 @@ def write_pairs(folder, pairs):
 
 
 def run(folder, pairs, priors=None, **settings):
-    align(*write_pairs(folder, pairs), AlignSettings(**QUICK | settings), folder, priors)
+    settings = {f"align.{key}": value for key, value in (QUICK | settings).items()}
+    api.align(*write_pairs(folder, pairs), out=folder, priors=priors, settings=settings)
     return list(read_lines(folder / "links.txt"))
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from nmt.errors import UserError
 from nmt.text.lines import read_lines
-from pipeline.stages.annotate import annotate
+from pipeline import api
 
 FILES = {
     "source": "The ecotax portico in Pont-de-Buis\n\nunk1 in\n",
@@ -20,6 +20,11 @@ def files(tmp_path):
     return {name: tmp_path / name for name in FILES}
 
 
+def annotate(files, scheme, out):
+    source, target, links, *words = files.values()
+    api.annotate(source, target, vocabularies=words, links=links, scheme=scheme, out=out)
+
+
 def test_the_command_writes_markers_line_for_line(nmt, files, tmp_path):
     options = [part for name, path in files.items() for part in (f"--{name}", path)]
     nmt("annotate", *options, "--out", tmp_path / "out")
@@ -29,15 +34,15 @@ def test_the_command_writes_markers_line_for_line(nmt, files, tmp_path):
 
 
 def test_links_follow_the_words_between_position_symbols(files, tmp_path):
-    annotate(*files.values(), "posall", tmp_path)
+    annotate(files, "posall", tmp_path)
     assert list(read_lines(tmp_path / "links.txt")) == ["0-0 1-4 2-2 3-6 4-8", "", "0-0 1-2"]
 
 
 def test_only_some_schemes_need_links(files, tmp_path):
     files["links"] = None
     with pytest.raises(UserError, match="needs --links"):
-        annotate(*files.values(), "posunk", tmp_path)
-    annotate(*files.values(), "noalign", tmp_path)
+        annotate(files, "posunk", tmp_path)
+    annotate(files, "noalign", tmp_path)
     assert next(read_lines(tmp_path / "target.txt")) == "Le <unk> <unk> de <unk>"
     assert not (tmp_path / "links.txt").exists()
 
@@ -49,4 +54,4 @@ def test_only_some_schemes_need_links(files, tmp_path):
 def test_links_of_other_text_are_refused(files, tmp_path, links, message):
     files["links"].write_text(links)
     with pytest.raises(UserError, match=message):
-        annotate(*files.values(), "posunk", tmp_path)
+        annotate(files, "posunk", tmp_path)

@@ -3,9 +3,8 @@ import json
 import pytest
 
 from nmt.errors import UserError
-from nmt.settings.text import CleanSettings
 from nmt.text.lines import read_parallel, write_lines
-from pipeline.stages.clean import clean
+from pipeline import api
 
 GOOD = [(f"the cat {i}", f"le chat {i}") for i in range(5)]
 
@@ -22,7 +21,8 @@ def cleaned(tmp_path_factory):
 
     def run(pairs, held_out=(), **settings):
         out = tmp_path_factory.mktemp("out")
-        clean(*write(pairs), CleanSettings(**settings), out, [write(held_out)])
+        settings = {f"clean.{key}": value for key, value in settings.items()}
+        api.clean(*write(pairs), out=out, dev=write(held_out), settings=settings)
         counts = json.loads((out / "counts.json").read_text())
         kept = list(read_parallel(out / "source.txt", out / "target.txt"))
         return kept, {reason: count for reason, count in counts.items() if count}

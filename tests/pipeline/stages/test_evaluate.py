@@ -10,7 +10,8 @@ from sacremoses import MosesTokenizer
 from nmt.errors import UserError
 from nmt.settings.evaluation import EvaluateSettings
 from nmt.text.lines import read_lines, write_lines
-from pipeline.stages.evaluate import evaluate
+from pipeline.recipe import Recipe
+from pipeline.stages.stage import Run
 
 
 @pytest.fixture
@@ -24,16 +25,17 @@ def score(tmp_path):
             write_lines(folder / name, lines)
             return folder / name
 
-        evaluate(
-            file("source", source),
-            [file(f"reference{i}", lines) for i, lines in enumerate(references)],
-            {name: file(name, lines) for name, lines in systems.items()},
-            langs,
-            EvaluateSettings(resamples=100, **settings),
-            folder,
+        known = {option: file(option, lines) for option, lines in (files or {}).items()}
+        Run(
+            recipe=Recipe(evaluate=EvaluateSettings(resamples=100, **settings)),
+            source=file("source", source),
+            references=[file(f"reference{i}", lines) for i, lines in enumerate(references)],
+            hypotheses={name: file(name, lines) for name, lines in systems.items()},
+            langs=langs,
             marked=marked,
-            **{option: file(option, lines) for option, lines in (files or {}).items()},
-        )
+            raw_train=(known.get("train_source"), known.get("train_target")),
+            source_vocab=known.get("source_vocab"),
+        ).build("evaluate", folder)
         return json.loads((folder / "metrics.json").read_bytes())
 
     return run

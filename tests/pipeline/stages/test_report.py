@@ -122,7 +122,7 @@ def test_two_systems_cannot_share_a_name(nmt, texts, tmp_path):
 
 def test_the_summary_needs_no_heavy_library_and_evaluation_no_torch(evaluated):
     code = (
-        "import sys, pathlib; from pipeline.stages.report import summary_table;"
+        "import sys, pathlib; from pipeline.report.score_tables import summary_table;"
         "assert summary_table(pathlib.Path(sys.argv[1]));"
         "assert not {'numpy', 'matplotlib'} & set(sys.modules);"
         "import pipeline.stages.evaluate, pipeline.stages.inspect, pipeline.report.page;"

@@ -3,11 +3,9 @@ import json
 import pytest
 
 from nmt.errors import UserError
-from nmt.settings.text import CleanSettings, TokenizeSettings, VocabSettings
 from nmt.text.lines import read_lines, write_lines
 from nmt.text.tokenizers import load_tokenizer
-from pipeline.stages.clean import clean
-from pipeline.stages.tokenize import choose_tokenizers, tokenize_corpus
+from pipeline import api
 
 ENGLISH = ["The cat's mat.", "", "A dog, a cat and the mat."]
 FRENCH = ["L'eau du chat.", "Non", "Un chien, un chat et l'eau."]
@@ -20,18 +18,16 @@ def tokenize(tmp_path_factory):
         splits = {split: (raw / f"{split}.en", raw / f"{split}.fr") for split in ("train", "dev")}
         for path, lines in zip([*splits["train"], *splits["dev"]], [*train, *dev], strict=True):
             write_lines(path, lines)
-        vocab = VocabSettings(size=size)
-        chosen = TokenizeSettings(**settings)
-        tokenize_corpus(
-            splits, choose_tokenizers(splits["train"], ("en", "fr"), chosen, vocab), out
-        )
+        settings = {f"tokenize.{key}": value for key, value in settings.items()}
+        options = {"dev": splits["dev"], "settings": settings | {"vocab.size": size}}
+        api.tokenize(*splits["train"], langs=("en", "fr"), out=out, **options)
         return out
 
     return run
 
 
 def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
+    return {path.name: path.read_bytes() for path in folder.glob("[!.]*")}
 
 
 def test_each_side_has_its_own_language_and_blank_lines_stay(tokenize):
@@ -75,7 +71,7 @@ def test_unequal_sides_are_refused(tokenize):
 @pytest.mark.parametrize("kind", ["moses", "sentencepiece"])
 def test_a_huge_training_line_is_dropped_and_counted(tokenize, kind, tmp_path):
     out = tokenize(train=(["a cat", "x" * 10_000_000], ["a cat", "x"]), kind=kind)
-    clean(out / "train.source", out / "train.target", CleanSettings(), tmp_path)
+    api.clean(out / "train.source", out / "train.target", out=tmp_path)
     counts = json.loads((tmp_path / "counts.json").read_text())
     assert (counts["kept"], counts["too_long"]) == (1, 1)
 

@@ -1,13 +1,13 @@
 import pytest
 
 from nmt.errors import UserError
-from nmt.settings.text import VocabSettings
-from pipeline.stages.vocab import build_vocabularies
+from pipeline import api
 
 
 def build(folder, text, **settings):
     (folder / "text").write_text(text)
-    build_vocabularies(folder / "text", folder / "text", VocabSettings(**settings), folder)
+    settings = {f"vocab.{key}": value for key, value in settings.items()}
+    api.vocab(folder / "text", folder / "text", out=folder, settings=settings)
     return [(folder / f"{side}.vocab").read_text() for side in ("source", "target")]
 
 

@@ -1,0 +1,77 @@
+"""Commands that concern whole runs."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from pipeline import api
+from pipeline.cli import options
+from pipeline.cli.evaluation import show_report
+from pipeline.recipe import load_recipe
+from pipeline.recipe.reference import reference_page
+from pipeline.report.saved import PAGE
+from pipeline.report.score_tables import summary_table
+from pipeline.runs.variants import read_variants
+from pipeline.stages import STEPS
+
+Pair = tuple[str, str] | None
+
+
+def _pair(purpose: str) -> Any:
+    return Option(help=f"Line-aligned files to {purpose}.", metavar="SOURCE TARGET")
+
+
+def run(
+    out: options.Out,
+    recipe: options.Recipe = None,
+    langs: options.Langs = None,
+    corpus: options.Corpus = None,
+    train: Annotated[Pair, _pair("train on")] = None,
+    dev: Annotated[Pair, _pair("validate on; split off if missing")] = None,
+    test: Annotated[Pair, _pair("report on; split off if missing")] = None,
+    settings: options.Set = None,
+    until: Annotated[
+        str, Option(help=f"The last stage to run: {', '.join(STEPS)}.", metavar="STAGE")
+    ] = "report",
+    encoding: options.CorpusEncoding = None,
+) -> None:
+    """Without RECIPE.toml, the tokenizers, the sizes and the length of training are chosen to suit
+    the corpus and the hardware, and written to DIR/recipe/recipe.toml.
+
+    `nmt settings` lists every setting.
+    """
+    api.run(**locals())
+    if until == "report":
+        options.print_lines([*summary_table(out / "report"), f"Report: {out / 'report' / PAGE}"])
+
+
+def compare(
+    recipe: Annotated[Path, options.file("The settings that all share.", "RECIPE.toml", Argument)],
+    variants: Annotated[Path, options.file("Each system's settings.", "VARIANTS.toml", Argument)],
+    out: options.Out,
+    langs: options.Langs = None,
+    corpus: options.Corpus = None,
+    settings: options.Set = None,
+    encoding: options.CorpusEncoding = None,
+) -> None:
+    """\b
+    VARIANTS.toml has a table for each system, and `nmt settings` lists every setting:
+      [small]
+      model.hidden_size = 128
+      [small-greedy]
+      extends = "small"
+      search.beam = 1
+    """
+    flags = {"langs": langs, "data.corpus": corpus, "data.encoding": encoding}
+    shared = load_recipe(settings, flags, recipe)
+    systems = read_variants(variants, lambda own: load_recipe(settings, {**flags, **own}, recipe))
+
+    from pipeline.runs.compare import compare  # after the checks, since it imports torch
+
+    compare(shared, systems, out)
+    show_report(out / "report")
+
+
+def settings() -> None:
+    options.print_lines(reference_page())
