@@ -1,6 +1,7 @@
 import pytest
 
 from nmt.errors import UserError
+from pipeline import api
 
 
 def test_files_that_are_not_used_are_named(tmp_path, load, write, caplog):
@@ -84,3 +85,22 @@ def test_xml_in_a_folder_counts_only_if_it_holds_pairs(tmp_path, load, write):
     assert load(tmp_path) == {"train": [("one", "un")]}
     write("test.xml", f"<dataset><doc>{sides}</doc></dataset>")
     assert load(tmp_path)["test"] == [("two", "deux")]
+
+
+def test_a_download_leaves_no_mixture_of_two_corpora(tmp_path, write):
+    for name in ("a/train.en", "a/train.fr", "a/train.de", "a/test.tsv", "b.tsv"):
+        write(name, f"{name}\tx")
+    out = tmp_path / "out"
+    api.download(tmp_path / "a", langs=("en", "fr"), out=out)
+    with pytest.raises(UserError, match=r"test\.en, .*test\.fr of an earlier download"):
+        api.download(tmp_path / "b.tsv", langs=("en", "fr"), out=out)
+    assert (out / "train.en").read_text() == "a/train.en x\n"
+    api.download(tmp_path / "a", langs=("en", "de"), out=out)  # which changes no file
+
+
+def test_commands_pass_on_the_variant_that_was_asked_for(tmp_path, write):
+    path = write("a.csv", "en,zh-CN,zh-TW\n" + "".join(f"horse {i},马,馬\n" for i in range(9)))
+    api.download(path, langs=("en", "zh-TW"), out=tmp_path / "plain")
+    api.run(tmp_path / "run", corpus=path, langs=("en", "zh-TW"), until="download")
+    for folder in ("plain", "run/download"):
+        assert set((tmp_path / folder / "train.zh").read_text("utf-8").split()) == {"馬"}
