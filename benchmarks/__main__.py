@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 
 import torch
 
-from benchmarks import growth, paths, quality, text, training, translation
+from benchmarks import gpu, growth, paths, quality, text, training, translation
 from benchmarks.models import SIZES
 from benchmarks.processes import GPU
 from benchmarks.workspace import Workspace
@@ -25,6 +25,7 @@ PARTS = {
     "text": text.measure,
     "paths": paths.measure,
     "growth": growth.measure,
+    "gpu": gpu.measure,
 }
 
 
@@ -35,8 +36,10 @@ def parse_arguments() -> argparse.Namespace:
         epilog="\n".join(f"{name:13}{part.__doc__}" for name, part in PARTS.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    usual = [name for name in PARTS if name != "growth"]
-    parser.add_argument("parts", nargs="*", default=usual, metavar="PART", help="all but growth")
+    usual = [name for name in PARTS if name not in ("growth", "gpu")]
+    parser.add_argument(
+        "parts", nargs="*", default=usual, metavar="PART", help="all but growth and gpu"
+    )
     parser.add_argument(
         "--sizes",
         nargs="+",
@@ -49,14 +52,14 @@ def parse_arguments() -> argparse.Namespace:
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - set(PARTS):
         parser.error(f"no part is called {min(unknown)}; choose from {', '.join(PARTS)}")
-    if "NMT_CORPORA" not in os.environ:
+    if "NMT_CORPORA" not in os.environ and arguments.parts != ["gpu"]:
         parser.error("set NMT_CORPORA to the folder of corpora; see docs/architecture.md")
     return arguments
 
 
 def main() -> None:
     arguments = parse_arguments()
-    corpora = Path(os.environ["NMT_CORPORA"])
+    corpora = Path(os.environ.get("NMT_CORPORA", "corpora"))
     device = f"{torch.cuda.get_device_name()}, " if GPU else ""
     print(f"{device}CPU cores: {usable_cores()}, torch {torch.__version__}", flush=True)
     for name in arguments.parts:

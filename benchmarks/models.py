@@ -4,11 +4,12 @@ import json
 import shutil
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from statistics import fmean
 from typing import NamedTuple
 
 import torch
 
-from benchmarks.processes import Run, nmt
+from benchmarks.processes import Figure, Run, nmt
 from benchmarks.workspace import EUROPARL, MULTI30K, Corpus, Text
 from nmt.model.network import Model
 from nmt.model.store import load_model, save_model
@@ -52,6 +53,12 @@ class Interval(NamedTuple):
 class Training(NamedTuple):
     run: Run
     intervals: list[Interval]
+
+
+def steady_rate(training: Training) -> Figure:
+    """Without the first interval, which holds warm-up and most capture."""
+    rates, weights = zip(*training.intervals[1:], strict=True)
+    return Figure(fmean(rates, weights), training.run)
 
 
 def bucket(text: Text, words: int, out: Path) -> Path:

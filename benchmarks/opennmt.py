@@ -82,8 +82,12 @@ def translate(
     return _command("translate", *files, *search, "-gpu", 0 if GPU else -1)
 
 
+def installed() -> bool:
+    return (_HOME / f"{_UNUSED[-1]}.py").exists()
+
+
 def _command(tool: str, *arguments: object) -> Run:
-    if not (_HOME / f"{_UNUSED[-1]}.py").exists():
+    if not installed():
         pip = sys.executable, "-m", "pip", "install", "--no-deps", "--upgrade"
         run(*pip, "--target", _HOME, *_PACKAGES)
         for name in _UNUSED:

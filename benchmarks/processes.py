@@ -2,19 +2,21 @@
 
 import os
 import shlex
-import subprocess
 import sys
 import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
+from subprocess import PIPE, STDOUT, Popen
 from threading import Event
 from typing import NamedTuple
 
 import torch
 
-GPU = torch.cuda.is_available()
+from nmt.model.devices import find_device
+
+GPU = find_device().type == "cuda"
 NOWHERE = Path(os.devnull)
 _SAMPLING_SECONDS = 0.1
 
@@ -36,22 +38,27 @@ class Figure(NamedTuple):
 def run(
     *command: object,
     stdin: Path = NOWHERE,
-    stdout: Path = NOWHERE,
+    stdout: Path | None = NOWHERE,
     environment: Mapping[str, str] = os.environ,
 ) -> Run:
+    """The log is standard error, and without `stdout` the output too."""
     words, ended, idle = list(map(str, command)), Event(), _device_megabytes()
-    with stdin.open("rb") as given, stdout.open("wb") as written, ThreadPoolExecutor() as pool:
+    with (
+        stdin.open("rb") as given,
+        (stdout or NOWHERE).open("wb") as written,
+        ThreadPoolExecutor() as pool,
+    ):
         started = time.monotonic()
-        process = subprocess.Popen(
-            words, stdin=given, stdout=written, stderr=subprocess.PIPE, env=environment
-        )
+        output, errors = (written, PIPE) if stdout else (PIPE, STDOUT)
+        process = Popen(words, stdin=given, stdout=output, stderr=errors, env=environment)
         memory = pool.submit(_peak, lambda: _megabytes(Path(f"/proc/{process.pid}")), ended)
         device_memory = pool.submit(_peak, lambda: _device_megabytes() - idle, ended)
         try:
-            log = process.communicate()[1].decode()
+            log = b"".join(filter(None, process.communicate())).decode()
             seconds = time.monotonic() - started
         finally:
             ended.set()
+            process.kill()  # if a time limit cut the wait short
     if process.returncode:
         sys.exit(f"{log}\nThis command failed: {shlex.join(words)}")
     return Run(seconds, memory.result(), device_memory.result(), log)

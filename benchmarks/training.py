@@ -1,10 +1,10 @@
 """Training speed. Each toolkit's own log gives real target tokens, end symbols included."""
 
-from statistics import fmean, median
+from statistics import median
 
 from benchmarks import opennmt
-from benchmarks.models import LOG_INTERVAL, SIZES, Training, bucket, train
-from benchmarks.processes import GPU, Figure, seconds
+from benchmarks.models import LOG_INTERVAL, SIZES, Training, bucket, steady_rate, train
+from benchmarks.processes import GPU, seconds
 from benchmarks.tables import print_comparison_header, print_rates, print_row, print_times
 from benchmarks.workspace import Workspace
 
@@ -37,18 +37,12 @@ def _measure_size(workspace: Workspace, name: str) -> None:
         opennmt.train(configuration, "-train_steps", steps, "-model_dtype", precision)
         for precision in opennmt.PRECISIONS
     )
-    peer = max(trials, key=_rate)
+    peer = max(trials, key=steady_rate)
     for variant, changes in _VARIANTS.items():
         ours = train(data, size.settings | changes, steps, folder / variant)
-        print_rates(f"Tokens a second, {variant}", _rate(ours), _rate(peer))
+        print_rates(f"Tokens a second, {variant}", steady_rate(ours), steady_rate(peer))
         if GPU:
             print_row("  seconds of warm-up and capture", _warm_up(ours), _warm_up(peer))
-
-
-def _rate(training: Training) -> Figure:
-    """Without the first interval, which holds warm-up and most capture."""
-    rates, weights = zip(*training.intervals[1:], strict=True)
-    return Figure(fmean(rates, weights), training.run)
 
 
 def _warm_up(training: Training) -> float:

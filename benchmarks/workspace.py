@@ -50,11 +50,11 @@ class Workspace(NamedTuple):
         for pair in read_parallel(*self.raw(corpus, split)):
             yield list(map(case, map(plain_words, map(normalize, pair), corpus.langs)))
 
-    def training_text(self, corpus: Corpus) -> Text:
-        """The first 200,000 pairs of at most 50 tokens."""
+    def training_text(self, corpus: Corpus, most: int = 200_000) -> Text:
+        """The first pairs of at most 50 tokens."""
         pairs = self.tokenized(corpus, "train")
         fitting = (pair for pair in pairs if all(0 < len(line.split()) <= 50 for line in pair))
-        return self.write(f"{corpus.folder}.train", islice(fitting, self.scaled(200_000)))
+        return self.write(f"{corpus.folder}.train", islice(fitting, self.scaled(most)))
 
     def held_out_text(self, corpus: Corpus, split: str, pairs: int | None = None) -> Text:
         name = f"{corpus.folder}.{split}.{pairs or 'all'}"
