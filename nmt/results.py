@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from nmt.align.links import Link
 from nmt.frontend import Segment
 from nmt.rare.attention import hard_links
-from nmt.rare.links import Link
 from nmt.rare.restore import Replacement, Restored
 from nmt.rare.schemes import word_steps
 from nmt.search.backend import Forced

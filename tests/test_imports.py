@@ -16,7 +16,10 @@ print(*sys.modules)
 @pytest.mark.parametrize(
     ("packages", "unwanted"),
     [
-        (["nmt.text", "nmt.rare", "nmt.evaluation", "nmt.settings", "nmt.search"], {"torch"}),
+        (
+            ["nmt.text", "nmt.rare", "nmt.align", "nmt.evaluation", "nmt.settings", "nmt.search"],
+            {"torch"},
+        ),
         (["nmt"], {"pipeline", "typer"}),
         (["pipeline.cli", "pipeline.stages"], {"torch", "matplotlib"}),
     ],

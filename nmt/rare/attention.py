@@ -8,8 +8,8 @@ import json
 
 import numpy as np
 
+from nmt.align.links import Link, parse_links, parse_links_within
 from nmt.errors import UserError
-from nmt.rare.links import Link, parse_links, parse_links_within
 
 DECIMALS = 3
 

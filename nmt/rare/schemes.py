@@ -8,7 +8,7 @@ A target word at position j, linked to the source word at position i, has the of
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from nmt.rare.links import Link, source_positions
+from nmt.align.links import Link, source_positions
 from nmt.settings.rare import SchemeName
 from nmt.text.vocabulary import UNKNOWN, Vocabulary
 

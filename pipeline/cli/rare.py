@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Annotated
 
+from nmt.align.error_rate import score_alignment
 from nmt.errors import UserError
 from nmt.frontend import MAX_TOKENS
-from nmt.rare.alignment_error import score_alignment
 from nmt.rare.dictionary import Dictionary
 from nmt.rare.restore import Restorer, format_trace
 from nmt.text.vocabulary import Vocabulary

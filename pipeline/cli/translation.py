@@ -8,11 +8,11 @@ from typing import Annotated, Any, TextIO
 
 from typer import Option
 
+from nmt.align.links import format_links
 from nmt.errors import UserError
 from nmt.frontend import MAX_TOKENS, adopt_tokens
 from nmt.rare.attention import format_attention
 from nmt.rare.glossary import Glossary
-from nmt.rare.links import format_links
 from nmt.rare.restore import format_trace
 from nmt.results import Score, Translation
 from nmt.search.nbest import Entry, read_n_best

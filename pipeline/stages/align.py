@@ -12,9 +12,9 @@ from pathlib import Path
 
 import numpy as np
 
+from nmt.align.aligner import EFLOMAL_LIMIT, NumberedText, Priors, align_both_ways
+from nmt.align.symmetrize import format_packed, pack, symmetrize, unpack
 from nmt.errors import UserError
-from nmt.rare.aligner import MAX_TOKENS, NumberedText, Priors, align_both_ways
-from nmt.rare.symmetrize import format_packed, pack, symmetrize, unpack
 from nmt.settings.rare import AlignSettings
 from nmt.text.lines import display_name, read_parallel
 from pipeline.recipe import Recipe
@@ -58,7 +58,7 @@ def build(recipe: Recipe, text: Pair, priors: Path | None, encoding: str, out: P
     if counts["skipped_empty"] or counts["skipped_too_long"]:
         log.warning(
             f"Skipped pairs get no links: {counts['skipped_empty']:,} with an empty side, "
-            f"{counts['skipped_too_long']:,} with over {MAX_TOKENS:,} tokens."
+            f"{counts['skipped_too_long']:,} with over {EFLOMAL_LIMIT:,} tokens."
         )
 
 
@@ -77,7 +77,7 @@ def _align_shard(
     """Add a shard to the files of links and to `counts`, and return what it taught."""
     pairs = len(source.lengths)
     empty = np.minimum(source.lengths, target.lengths) == 0
-    too_long = (np.maximum(source.lengths, target.lengths) > MAX_TOKENS) & ~empty
+    too_long = (np.maximum(source.lengths, target.lengths) > EFLOMAL_LIMIT) & ~empty
     counts.update(pairs=pairs, skipped_empty=int(empty.sum()), skipped_too_long=int(too_long.sum()))
     forward, reverse = align_both_ways(source, target, settings, priors)
     _append(out / "forward.txt", forward)

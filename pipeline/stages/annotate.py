@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from itertools import starmap
 from pathlib import Path
 
+from nmt.align.links import format_links, parse_links_within
 from nmt.errors import UserError
 from nmt.rare.files import at_line, split_tokens
-from nmt.rare.links import format_links, parse_links_within
 from nmt.rare.schemes import SCHEMES
 from nmt.settings.rare import SchemeName
 from nmt.text.lines import read_parallel

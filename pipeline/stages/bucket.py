@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
+from nmt.align.links import parse_links_within, source_positions
 from nmt.errors import UserError
 from nmt.frontend import MAX_TOKENS, Frontend
 from nmt.rare.files import at_line, split_tokens
-from nmt.rare.links import parse_links_within, source_positions
 from nmt.settings.rare import SchemeName
 from nmt.text.lines import read_parallel, write_lines
 from nmt.text.tokenizers import tokenizer_files

@@ -4,8 +4,8 @@ import json
 import logging
 from pathlib import Path
 
+from nmt.align.aligner import Priors
 from nmt.model.config import DICTIONARY_FILE
-from nmt.rare.aligner import Priors
 from nmt.rare.dictionary import Dictionary
 from pipeline.recipe import Recipe
 from pipeline.stages.align import PRIORS

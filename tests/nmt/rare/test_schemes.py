@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from nmt.align.links import parse_links
 from nmt.rare.dictionary import Dictionary, Entry
-from nmt.rare.links import parse_links
 from nmt.rare.restore import Restorer
 from nmt.rare.schemes import SCHEMES
 from nmt.settings.rare import RestoreSettings

@@ -6,9 +6,9 @@ from unittest.mock import Mock
 import eflomal
 import pytest
 
+from nmt.align.aligner import Priors
+from nmt.align.error_rate import score_alignment
 from nmt.errors import UserError
-from nmt.rare.aligner import Priors
-from nmt.rare.alignment_error import score_alignment
 from nmt.rare.dictionary import Dictionary
 from nmt.text.lines import read_lines, write_lines
 from pipeline import api

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from nmt.align.links import Link, parse_links
 from nmt.errors import UserError
 from nmt.rare.attention import parse_as_links
 from nmt.rare.files import at_line
-from nmt.rare.links import Link, parse_links
 from nmt.text.lines import display_name, read_lines, read_parallel, unequal_lengths
 
 _NAACL = re.compile(r"\s*(\d{1,9})\s+(\d{1,9})\s+(\d{1,9})(?:\s+([SPsp]))?(?:\s+[\d.]+)?\s*")

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
+from nmt.align.error_rate import score_alignment
+from nmt.align.links import format_links, parse_links, source_positions
+from nmt.align.symmetrize import format_packed, pack, symmetrize
 from nmt.errors import UserError
-from nmt.rare.alignment_error import score_alignment
 from nmt.rare.attention import format_attention, hard_links, parse_attention
-from nmt.rare.links import format_links, parse_links, source_positions
-from nmt.rare.symmetrize import format_packed, pack, symmetrize
 
 
 def test_links_are_written_in_numeric_order():

@@ -21,7 +21,7 @@ from nmt.settings.rare import AlignSettings
 from nmt.text.lines import read_lines
 from nmt.text.marks import bare
 
-MAX_TOKENS = 1023  # eflomal gives a longer sentence no links, and says nothing
+EFLOMAL_LIMIT = 1023  # tokens: it gives a longer sentence no links, and says nothing
 _JUMP_SAMPLE = 2_000  # sentence pairs: ample, since jumps have so few sizes
 
 

@@ -1,0 +1,1 @@
+"""Word links: the aligner, combining its two directions, and the error rate."""
