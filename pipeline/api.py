@@ -235,9 +235,8 @@ def report(
 def _build(stages: str, recipe: Recipe, out: Place, encoding: Any = "utf-8", **files: Any) -> None:
     """Do the work of these stages in one folder, on the files that the caller names."""
     given, names = _paths(files), stages.split()
-    run = Run(
-        given, recipe=recipe, langs=recipe.langs, scheme=recipe.rare.scheme, encoding=encoding
-    )
+    run = Run(given, recipe=recipe, langs=recipe.langs, encoding=encoding)
+    run["scheme"] = recipe.rare.scheme
     if "evaluate" in names:
         run["provenance"] = recipe.model_dump(include={"langs", "evaluate"})
     opened = saved.report_folder if "report" in names else output_folder

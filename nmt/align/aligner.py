@@ -111,26 +111,21 @@ def align_both_ways(
             tables = pairs, priors.forward_jumps, priors.reverse_jumps, (), ()
             with (folder / "priors").open("w", encoding="ascii") as file:
                 eflomal.to_eflomal_priors_file(tables, *sides, file)
-        _run_eflomal(folder, settings, with_priors=priors is not None)
+        try:
+            eflomal.align(
+                *(str(folder / side) for side in ("source", "target")),
+                links_filename_fwd=str(folder / "forward"),
+                links_filename_rev=str(folder / "reverse"),
+                priors_filename=str(folder / "priors") if priors else None,
+                n_samplers=settings.samplers,
+                rel_iterations=settings.effort,
+            )
+        except subprocess.CalledProcessError as error:
+            raise UserError(
+                f"eflomal stopped with status {error.returncode}. If memory or temporary space ran "
+                "out, lower align.shard_size; if it was built on another CPU, install it again."
+            ) from None
         lines = list(read_lines(folder / "forward")), list(read_lines(folder / "reverse"))
     if any(len(links) != len(source.lengths) for links in lines):  # it does not check its writes
         raise UserError(f"eflomal could not write all its links. Is {folder.parent} full?")
     return lines
-
-
-def _run_eflomal(folder: Path, settings: AlignSettings, with_priors: bool) -> None:
-    try:
-        eflomal.align(
-            str(folder / "source"),
-            str(folder / "target"),
-            links_filename_fwd=str(folder / "forward"),
-            links_filename_rev=str(folder / "reverse"),
-            priors_filename=str(folder / "priors") if with_priors else None,
-            n_samplers=settings.samplers,
-            rel_iterations=settings.effort,
-        )
-    except subprocess.CalledProcessError as error:
-        raise UserError(
-            f"eflomal stopped with status {error.returncode}. If memory or temporary space ran "
-            "out, lower align.shard_size; if it was built on another CPU, install it again."
-        ) from None

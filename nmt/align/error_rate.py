@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
-from nmt.align.links import Link, parse_links
+from nmt.align.links import parse_links
 from nmt.errors import UserError
 from nmt.rare.attention import parse_as_links
 from nmt.rare.files import at_line
@@ -14,33 +14,12 @@ from nmt.text.lines import display_name, read_lines, read_parallel, unequal_leng
 _NAACL = re.compile(r"\s*(\d{1,9})\s+(\d{1,9})\s+(\d{1,9})(?:\s+([SPsp]))?(?:\s+[\d.]+)?\s*")
 
 
-@dataclass
-class AlignmentScore:
-    """Counts summed over a corpus. Rates are percentages."""
+class AlignmentScore(NamedTuple):
+    """Percentages, over a whole corpus."""
 
-    predicted: int = 0
-    sure: int = 0
-    sure_found: int = 0
-    possible_found: int = 0
-
-    def add(self, predicted: set[Link], sure: set[Link], possible: set[Link]) -> None:
-        self.predicted += len(predicted)
-        self.sure += len(sure)
-        self.sure_found += len(predicted & sure)
-        self.possible_found += len(predicted & (sure | possible))
-
-    @property
-    def precision(self) -> float:
-        return 100 * self.possible_found / max(self.predicted, 1)
-
-    @property
-    def recall(self) -> float:
-        return 100 * self.sure_found / max(self.sure, 1)
-
-    @property
-    def error_rate(self) -> float:
-        found = self.sure_found + self.possible_found
-        return 100 - 100 * found / max(self.predicted + self.sure, 1)
+    error_rate: float
+    precision: float
+    recall: float
 
 
 def score_alignment(
@@ -55,7 +34,8 @@ def score_alignment(
     first = next(filter(str.strip, read_lines(gold, encoding)), "") if gold.is_file() else ""
     if _NAACL.fullmatch(first):
         rows, gold_base = _beside_naacl(links, gold, encoding, gold_base != 0), 0
-    score, has_zero, base = AlignmentScore(), False, gold_base or 0
+    has_zero, base = False, gold_base or 0
+    given = needed = sure_found = possible_found = 0
     for number, (line, gold_line) in enumerate(rows, 1):
         with at_line(links, number):
             predicted = {(i + base, j + base) for i, j in parse_as_links(line)}
@@ -65,12 +45,17 @@ def score_alignment(
             has_zero |= any(0 in link for link in possible)
             if has_zero and base:
                 raise UserError("a position is 0, so these links do not count from 1.")
-        score.add(predicted, set(sure), set(possible))
-    if not score.sure:
+        given, needed = given + len(predicted), needed + len(set(sure))
+        sure_found += len(predicted.intersection(sure))
+        possible_found += len(predicted.intersection(possible))
+    if not needed:
         raise UserError(f"{gold} has no sure links to score against.")
     if gold_base is None and not has_zero:
         raise UserError(f"{gold} has no position 0. Say where it starts: --gold-base 1 or 0.")
-    return score
+    error_rate = 100 - 100 * (sure_found + possible_found) / (given + needed)
+    return AlignmentScore(
+        error_rate, 100 * possible_found / max(given, 1), 100 * sure_found / needed
+    )
 
 
 def _beside_naacl(links: Path, gold: Path, encoding: str, base: int) -> Iterator[tuple[str, str]]:

@@ -24,10 +24,8 @@ def estimate(measure: str, counts: NDArray[np.int64], resamples: int) -> Estimat
     lines = len(counts)
     random = np.random.default_rng(_SEED)
     flat = counts.reshape(lines, -1).astype(np.float64)  # exact, and multiplied by BLAS
-    sums = [
-        np.bincount(random.integers(lines, size=lines), minlength=lines) @ flat
-        for _ in range(resamples)
-    ]
+    draws = (random.integers(lines, size=lines) for _ in range(resamples))
+    sums = [np.bincount(drawn, minlength=lines) @ flat for drawn in draws]
     samples = np.array(sums, dtype=np.int64).reshape(resamples, *counts.shape[1:])
     return Estimate(scores(measure, counts.sum(axis=0)), scores(measure, samples))
 
@@ -70,9 +68,10 @@ def _paired_test(whole: Estimate, first: int, second: int, lines: int) -> dict[s
 
 
 def score_group(
-    statistics: Statistics, measure: str, names: Sequence[str], group: Group, resamples: int
+    statistics: Statistics, names: Sequence[str], group: Group, resamples: int
 ) -> dict[str, Any]:
-    """One measure's corpus score, for each system, on a group's lines alone."""
+    """The first measure's corpus score, for each system, on a group's lines alone."""
+    measure = next(iter(statistics))
     counts = statistics[measure][group.lines]
     part = estimate(measure, counts, resamples)
     # Where the references hold no 4-grams, BLEU is zero whatever a system writes.

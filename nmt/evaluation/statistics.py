@@ -1,19 +1,24 @@
-"""Counts for each sentence, computed once. Any set of lines is scored from the sum of theirs."""
+"""Counts for each sentence, computed once. Any set of lines is scored from the sum of theirs.
+
+A counter takes one line's references and each system's output, and gives each measure's counts.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from rapidfuzz.distance import Levenshtein
 from sacrebleu.metrics import BLEU, CHRF
 
-from nmt.evaluation.scores import bleu_tokenizer, count_edits, symbols_are_spaced
+from nmt.evaluation.scores import bleu_tokenizer
 from nmt.settings.evaluation import EvaluateSettings
 from nmt.text.languages import language_code
+from nmt.text.lines import normalize
 from nmt.text.moses import moses_tokens
 
 # For each measure, integers shaped [lines, systems, counts].
 Statistics = Mapping[str, NDArray[np.int64]]
+Counts = list[Sequence[int]]  # of one line, [systems, counts]
 
 _BLEU, _CHRF = BLEU(), CHRF()  # the arithmetic on counts is the same for every tokenizer
 
@@ -25,90 +30,74 @@ SCORE_OF_COUNTS: Mapping[str, Callable[[list[int]], float]] = {
 }
 
 
-class Texts(NamedTuple):
-    """Parallel lists of lines: one for each reference, and one for each system."""
-
-    references: Sequence[Sequence[str]]
-    outputs: Sequence[Sequence[str]]
-
-    def blocks(self, size: int) -> list["Texts"]:
-        return [
-            Texts(*([lines[start : start + size] for lines in side] for side in self))
-            for start in range(0, len(self.references[0]), size)
-        ]
-
-
 class OverlapCounter:
     """sacreBLEU's n-gram counts for BLEU and chrF. The references' are shared by all systems."""
 
     def __init__(self, settings: EvaluateSettings, language: str | None, references: int) -> None:
-        self.moses_language = language_code(language or "en") if settings.tokenized else None
+        self.moses = language_code(language or "en") if settings.tokenized else None
         tokenizer = "none" if settings.tokenized else bleu_tokenizer(language)
         sample = [[""]] * references  # a signature needs their number
         self.bleu = BLEU(settings.lowercase, force=True, tokenize=tokenizer, references=sample)
         self.chrf = CHRF(lowercase=settings.lowercase, references=sample)
+        before = f"|pretok:moses-{self.moses}" if self.moses else ""
         self.signatures = {
-            "bleu": str(self.bleu.get_signature()),
+            "bleu": f"{self.bleu.get_signature()}{before}",
             "chrf": str(self.chrf.get_signature()),
         }
-        if self.moses_language:
-            self.signatures["bleu"] += f"|pretok:moses-{self.moses_language}"
 
-    def __call__(self, texts: Texts) -> Statistics:
-        tokenized = texts
-        if self.moses_language:
-            tokenized = Texts(*([self._tokenize(lines) for lines in side] for side in texts))
-        return {"bleu": _count(self.bleu, tokenized), "chrf": _count(self.chrf, texts)}
-
-    def _tokenize(self, lines: Sequence[str]) -> list[str]:
-        assert self.moses_language
-        return [" ".join(moses_tokens(line, self.moses_language)) for line in lines]
-
-
-def _count(metric: BLEU | CHRF, texts: Texts) -> NDArray[np.int64]:
-    rows = []
-    references = metric._cache_references(texts.references)
-    for reference, outputs in zip(references, zip(*texts.outputs, strict=True), strict=True):
-        counts = {
-            output: metric._compute_segment_statistics(
-                metric._preprocess_segment(output), reference
-            )
-            for output in set(outputs)
+    def __call__(self, references: Sequence[str], outputs: Sequence[str]) -> dict[str, Counts]:
+        tokenized = (list(map(self._tokenize, texts)) for texts in (references, outputs))
+        return {
+            "bleu": _count(self.bleu, *tokenized),
+            "chrf": _count(self.chrf, references, outputs),
         }
-        rows.append([counts[output] for output in outputs])
-    return np.array(rows, dtype=np.int64)
+
+    def _tokenize(self, line: str) -> str:
+        return " ".join(moses_tokens(line, self.moses)) if self.moses else line
+
+
+def _count(metric: BLEU | CHRF, references: Sequence[str], outputs: Sequence[str]) -> Counts:
+    prepare = metric._preprocess_segment
+    expected = metric._extract_reference_info(list(map(prepare, references)))
+    counts = {
+        text: metric._compute_segment_statistics(prepare(text), expected) for text in {*outputs}
+    }
+    return [counts[text] for text in outputs]
 
 
 class EditCounter:
-    """Wrong lines and symbol edits, for tasks where a line is one word."""
+    """Wrong lines, and symbol edits to the nearest reference, where a line is one word."""
 
     def __init__(self, settings: EvaluateSettings, references: Sequence[Sequence[str]]) -> None:
-        self.fold = str.lower if settings.lowercase else str
-        self.spaced = symbols_are_spaced(references[0])
+        self.lowercase, self.spaced = settings.lowercase, symbols_are_spaced(references[0])
         common = f"nrefs:{len(references)}|case:{'lc' if settings.lowercase else 'mixed'}"
         self.signatures = {
             "word_error_rate": common,
             "symbol_error_rate": f"{common}|symbols:{'spaced' if self.spaced else 'characters'}",
         }
 
-    def __call__(self, texts: Texts) -> Statistics:
-        references = [list(map(self.fold, row)) for row in zip(*texts.references, strict=True)]
-        edits = np.array(
-            [
-                [count_edits(self.fold(output), expected, self.spaced) for output in outputs]
-                for expected, *outputs in zip(references, *texts.outputs, strict=True)
-            ]
-        )
-        wrong = edits[..., 0] > 0
-        return {
-            "word_error_rate": np.stack([wrong, np.ones_like(wrong)], axis=-1).astype(np.int64),
-            "symbol_error_rate": edits,
-        }
+    def __call__(self, references: Sequence[str], outputs: Sequence[str]) -> dict[str, Counts]:
+        expected = list(map(self.symbols, references))
+        edits: Counts = [
+            min((Levenshtein.distance(produced, each), len(each)) for each in expected)
+            for produced in map(self.symbols, outputs)
+        ]
+        return {"word_error_rate": [(n > 0, 1) for n, _ in edits], "symbol_error_rate": edits}
+
+    def symbols(self, line: str) -> Sequence[str]:
+        text = normalize(line.lower() if self.lowercase else line)
+        return text.split() if self.spaced else text
 
 
-def concatenate(parts: Sequence[Statistics], axis: int = 0) -> Statistics:
-    """Join blocks of lines or, with `axis=1`, sets of systems."""
-    return {key: np.concatenate([part[key] for part in parts], axis) for key in parts[0]}
+def symbols_are_spaced(references: Sequence[str]) -> bool:
+    """Whether these are lines like `a p s ɑ̃ t e`, rather than words like `nahmst zu`.
+
+    They are if most lines hold a space, and the pieces average under three characters.
+    """
+    lines = [line.split() for line in references]
+    pieces = [piece for line in lines for piece in line]
+    most_are_spaced = 2 * sum(len(line) > 1 for line in lines) > len(lines)
+    return most_are_spaced and sum(map(len, pieces)) < 3 * len(pieces)
 
 
 def scores(measure: str, counts: NDArray[np.int64]) -> NDArray[np.float64]:

@@ -9,7 +9,7 @@ from typing import Any
 
 import regex
 
-from nmt.evaluation.groups import merged_ranges
+from nmt.evaluation.groups import MIN_GROUP, merged_ranges
 from nmt.text.languages import UNSPACED
 from nmt.text.lines import normalize
 from nmt.text.moses import bare, marked_words
@@ -141,7 +141,7 @@ def survival(
                 for name, output in outputs.items():
                     kept[name] += word in _spaced(output[line])
     systems = {name: {"kept": n, "percent": _percent(n, repeated)} for name, n in kept.items()}
-    return {"words": repeated, "systems": systems}
+    return {"words": repeated, "systems": systems, "too_small": repeated < MIN_GROUP}
 
 
 def _spaced(words: Words) -> str:

@@ -1,1 +1,1 @@
-"""Rare words: links, the dictionary, annotation schemes and restoration."""
+"""Rare words: the dictionary, annotation schemes and restoration."""

@@ -23,11 +23,11 @@ COMMANDS = {
     "tokens": {
         "tokenize": "Split lines into tokens, reversibly.",
         "detokenize": "Join tokens into ordinary text.",
+        "vocab": "List the commonest tokens, with their counts.",
     },
     "training": {
         "download": "Fetch or convert a corpus into plain files, DIR/SPLIT.LANG.",
         "clean": "Drop empty, over-long, lopsided and repeated pairs.",
-        "vocab": "List the commonest tokens, with their counts.",
         "align": "Link source and target words, and make a dictionary.",
         "annotate": "Replace unknown words by markers that point to their source.",
         "bucket": "Store annotated text as memory-mapped ids, by length bucket.",

@@ -47,7 +47,7 @@ def postprocess(
 
 def aer(
     links: Annotated[Path, file("Links counted from 0, or attention weights.")],
-    gold: Annotated[Path, file("Gold links: sure i-j, possible ipj.")],
+    gold: Annotated[Path, file("Gold links: sure i-j, possible ipj; or the NAACL form.")],
     gold_base: Annotated[int | None, count("The gold links' first position.", min=0, max=1)] = None,
     encoding: options.Encoding = "utf-8",
 ) -> None:

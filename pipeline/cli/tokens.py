@@ -1,4 +1,4 @@
-"""Commands that split lines into tokens, and join them."""
+"""Commands that split lines into tokens, join them and count them."""
 
 import sys
 from collections.abc import Callable
@@ -12,6 +12,7 @@ from nmt.errors import UserError
 from nmt.text.lines import normalize, read_blocks, refuse_long_lines
 from nmt.text.moses import moses_detokenize, plain_words
 from nmt.text.tokenizers import Tokenizer, load_tokenizer, make_tokenizer
+from nmt.text.vocabulary import most_frequent
 from pipeline.cli import options
 from pipeline.workspace.parallel import map_blocks
 
@@ -55,6 +56,18 @@ def detokenize(
     tokenizer = _choose_tokenizer(lang, moses, kind, False, model, side)
     join = partial(moses_detokenize, language=tokenizer.language) if moses else tokenizer.detokenize
     _convert(file, encoding, lambda line: join(normalize(line).split()))
+
+
+def vocab(
+    file: options.Text = options.STDIN,
+    size: Annotated[int | None, options.count("Most words; all if left out.", min=1)] = None,
+    min_count: Annotated[int, options.count("Leave out rarer words.", min=1)] = 1,
+    encoding: options.Encoding = "utf-8",
+) -> None:
+    from pipeline.stages.vocab import count_file, format_entries  # which loads the settings
+
+    counts = count_file(file, encoding)
+    options.print_lines(format_entries(most_frequent(counts, size or len(counts), min_count)))
 
 
 def _choose_tokenizer(

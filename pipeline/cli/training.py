@@ -6,15 +6,13 @@ from typing import Annotated, Any
 from typer import Argument
 
 from nmt.errors import UserError
-from nmt.text.vocabulary import most_frequent
 from pipeline import api
 from pipeline.cli import options
 from pipeline.cli.command import with_settings
-from pipeline.cli.options import count, file, folder, pair
+from pipeline.cli.options import file, folder, pair
 from pipeline.recipe import load_recipe
 from pipeline.runs import chain
 from pipeline.stages.stage import Pair
-from pipeline.stages.vocab import count_file, format_entries
 from pipeline.workspace.outputs import work_folder
 
 HeldOut = Annotated[Pair | None, pair("Tokenized held-out text that the result must not overlap.")]
@@ -32,9 +30,10 @@ def download(
     """\b
     SPEC is one of:
       multi30k, europarl, iwslt, opus-100, wmt14, or demo (synthetic English-French)
+      known:NAME       one of those, even if a folder here has its name
       hf:ID[:CONFIG]   a data set on the Hugging Face Hub
       sacrebleu:SET    one of sacreBLEU's test sets
-      a file or URL    TSV, CSV, JSON Lines, Parquet, TMX, XLIFF, PO, or a zip or tar archive
+      a file or URL    TSV, CSV, JSON Lines, Parquet, TMX, XLIFF, PO, WMT's XML, zip or tar
       a folder         with files named like train.en and train.fr, or train.tsv
     """
     api.download(**locals())
@@ -51,16 +50,6 @@ def clean(
     encoding: options.Encoding = "utf-8",
 ) -> None:
     api.clean(**locals())
-
-
-def vocab(
-    file: options.Text = options.STDIN,
-    size: Annotated[int | None, count("Most words; all if left out.", min=1)] = None,
-    min_count: Annotated[int, count("Leave out rarer words.", min=1)] = 1,
-    encoding: options.Encoding = "utf-8",
-) -> None:
-    counts = count_file(file, encoding)
-    options.print_lines(format_entries(most_frequent(counts, size or len(counts), min_count)))
 
 
 @with_settings("align", "dictionary")

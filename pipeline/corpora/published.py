@@ -49,12 +49,8 @@ def open_multi30k(reading: Reading) -> Corpus:
     return {split: Split(partial(read, stem)) for split, stem in MULTI30K_FILES.items()}
 
 
-def open_europarl(reading: Reading) -> Corpus:
-    return open_hub(reading, "Helsinki-NLP/europarl", "-".join(sorted(reading.langs)))
-
-
-def open_opus_100(reading: Reading) -> Corpus:
-    return open_hub(reading, "Helsinki-NLP/opus-100", "-".join(sorted(reading.langs)))
+def open_opus(name: str, reading: Reading) -> Corpus:
+    return open_hub(reading, f"Helsinki-NLP/{name}", "-".join(sorted(reading.langs)))
 
 
 def open_wmt14(reading: Reading) -> Corpus:

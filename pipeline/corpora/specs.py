@@ -2,7 +2,7 @@
 
 import logging
 import tempfile
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -30,12 +30,12 @@ def _open_demo(reading: Reading) -> Corpus:
     }
 
 
-KNOWN = {
+KNOWN: dict[str, Callable[[Reading], Corpus]] = {
     "demo": _open_demo,
     "multi30k": published.open_multi30k,
-    "europarl": published.open_europarl,
+    "europarl": partial(published.open_opus, "europarl"),
     "iwslt": published.open_iwslt,
-    "opus-100": published.open_opus_100,
+    "opus-100": partial(published.open_opus, "opus-100"),
     "wmt14": published.open_wmt14,
 }
 

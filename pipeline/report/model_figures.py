@@ -3,15 +3,9 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import (
-    LogLocator,
-    MaxNLocator,
-    NullFormatter,
-    NullLocator,
-    StrMethodFormatter,
-)
 from matplotlib.transforms import Bbox
 
 from pipeline.report.canvas import COLOURS, WIDTH, Styles, add_legend, freeze_layout, shorten
@@ -99,9 +93,9 @@ def training(figure: Figure, logs: Mapping[str, Sequence[Metrics]], styles: Styl
             axes.plot(epochs, values, color=styles[name].colour, marker=shape, markersize=3)
         if key == "dev_perplexity" and axes.dataLim.ymax > 10 * axes.dataLim.ymin:
             axes.set_yscale("log")
-            axes.yaxis.set_major_locator(LogLocator(subs=(1, 3)))
-            axes.yaxis.set_major_formatter(StrMethodFormatter(_PLAIN))
-            axes.yaxis.set_minor_locator(NullLocator())
+            axes.yaxis.set_major_locator(ticker.LogLocator(subs=(1, 3)))
+            axes.yaxis.set_major_formatter(_PLAIN)
+            axes.yaxis.set_minor_locator(ticker.NullLocator())
         axes.set(xlabel="Epoch", ylabel=CURVES[key])
         axes.set_xlim(left=0)
         axes.grid(axis="y")
@@ -116,9 +110,9 @@ def gradients(figure: Figure, curves: Mapping[str, Sequence[float]], styles: Sty
         axes.plot(sizes, color=styles[name].colour, marker=styles[name].shape, markersize=3)
     axes.set_yscale("log", nonpositive="mask")
     axes.set(xlabel="Distance in tokens", ylabel="Relative gradient norm")
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
-    axes.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
-    axes.yaxis.set_minor_formatter(NullFormatter())
+    axes.xaxis.set_major_locator(ticker.MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
+    axes.yaxis.set_major_formatter("{x:g}")
+    axes.yaxis.set_minor_formatter(ticker.NullFormatter())
     axes.grid(axis="y")
     if len(curves) > 1:
         add_legend(figure, {name: styles[name] for name in curves})
@@ -135,7 +129,7 @@ def buckets(figure: Figure, rows: Sequence[Metrics]) -> None:
     for axes, (label, values) in zip(panels, shown.items(), strict=True):
         dots = axes.scatter(source, target, 30, values, marker="s", cmap="Blues", vmin=0)
         dots.set(edgecolor="#777777", linewidth=0.4)
-        scale = figure.colorbar(dots, format=StrMethodFormatter(_PLAIN))
+        scale = figure.colorbar(dots, format=_PLAIN)
         scale.ax.spines[:].set_visible(False)
         axes.set(title=label, xlabel="Source length in tokens")
         axes.set_xlim(left=0)
@@ -153,8 +147,8 @@ def coverage(figure: Figure, curves: Mapping[str, Metrics], styles: Styles) -> N
     axes.set(xscale="log", ylim=(0, 100))
     axes.set_xlabel("Commonest entries of the source vocabulary")
     axes.set_ylabel("Source tokens covered (%)")
-    axes.xaxis.set_major_formatter(StrMethodFormatter(_PLAIN))
-    axes.xaxis.set_minor_locator(NullLocator())
+    axes.xaxis.set_major_formatter(_PLAIN)
+    axes.xaxis.set_minor_locator(ticker.NullLocator())
     axes.grid()
     if len(curves) > 1:
         add_legend(figure, {name: styles[name] for name in curves})

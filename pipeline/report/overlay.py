@@ -9,9 +9,11 @@ import numpy as np
 from nmt.errors import UserError
 from nmt.evaluation.bootstrap import score_group, score_systems
 from nmt.evaluation.groups import Group
-from nmt.evaluation.statistics import Statistics, concatenate
+from nmt.evaluation.statistics import Statistics
 from pipeline.report import saved
 from pipeline.report.saved import Metrics, find_report, read_metrics, write_metrics
+
+_CURVES = ("source", "training", "gradients", "coverage")  # what models can share a figure of
 
 
 def overlay(runs: Sequence[Path], out: Path) -> None:
@@ -23,15 +25,12 @@ def overlay(runs: Sequence[Path], out: Path) -> None:
     metrics = {name: read_metrics(folder / saved.METRICS) for name, folder in folders.items()}
     if any(metrics.values()):
         _check_comparable(metrics)
-        statistics = concatenate(list(map(_read_statistics, folders.values())), axis=1)
+        parts = list(map(_read_statistics, folders.values()))
+        statistics = {key: np.concatenate([part[key] for part in parts], 1) for key in parts[0]}
         write_metrics(out / saved.METRICS, _merge(metrics, statistics))
         np.savez_compressed(out / saved.STATISTICS, **statistics)  # type: ignore[arg-type]
     models = {
-        run if name == "model" else f"{run}/{name}": {
-            key: model[key]
-            for key in ("source", "training", "gradients", "coverage")
-            if key in model
-        }
+        run if name == "model" else f"{run}/{name}": {k: model[k] for k in _CURVES if k in model}
         for run, folder in folders.items()
         for name, model in read_metrics(folder / saved.INSPECTION).get("models", {}).items()
     }
@@ -77,11 +76,10 @@ def _merge(runs: Mapping[str, Metrics], statistics: Statistics) -> Metrics:
     first_name, first = next(iter(runs.items()))
     systems = _join(runs)["systems"]
     names, resamples = list(systems), first["settings"]["resamples"]
-    measure = next(iter(first["signatures"]))
 
     def rescore(group: Metrics) -> Metrics:
         lines = Group(group["label"], [line - 1 for line in group["lines"]])
-        return score_group(statistics, measure, names, lines, resamples)
+        return score_group(statistics, names, lines, resamples)
 
     notes = [f"{run}: {note}" for run, metrics in runs.items() for note in metrics["notes"]]
     return {

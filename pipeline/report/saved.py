@@ -2,8 +2,8 @@
 
 import json
 import platform
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
@@ -58,10 +58,7 @@ def find_report(folder: Path) -> Path:
     )
 
 
-@contextmanager
-def report_folder(out: Path, inputs: Sequence[Path | None]) -> Iterator[Path]:
+def report_folder(out: Path, inputs: Sequence[Path | None]) -> AbstractContextManager[Path]:
     """`output_folder`, which also clears an earlier report's numbers and figures away."""
     earlier = {Path(name).parts[0] for name in Manifest.read(out).files}
-    only_a_report = earlier <= {*DATA_FILES, PAGE, FIGURES, TABLES}
-    with output_folder(out, inputs, clear=only_a_report) as folder:
-        yield folder
+    return output_folder(out, inputs, clear=earlier <= {*DATA_FILES, PAGE, FIGURES, TABLES})

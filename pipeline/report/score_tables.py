@@ -1,6 +1,6 @@
 """The tables that `metrics.json` gives."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from pipeline.report.saved import INSPECTION, METRICS, Metrics, read_metrics
@@ -20,7 +20,6 @@ _COSTS = {
     "tokens_per_second": "Tokens/s",
     "lines_per_second": "Lines/s",
 }
-_COPIED = {"names": "Names", "numbers": "Numbers", "unknown": "Unknown words"}
 
 
 def summary_table(folder: Path) -> list[str]:
@@ -37,7 +36,8 @@ def measures(metrics: Metrics) -> dict[str, str]:
     return {measure: labels[measure] for measure in metrics["signatures"]}
 
 
-def _overall(metrics: Metrics) -> Table:
+def headline(metrics: Metrics) -> Table:
+    """Each system's scores, and its p-value against the first."""
     systems, labels = metrics["systems"], measures(metrics)
     columns: dict[str, list[Cell]] = {"System": list(systems)}
     for key, label in labels.items():
@@ -46,31 +46,19 @@ def _overall(metrics: Metrics) -> Table:
         columns["Length ratio"] = [Precise(s["length_ratio"]) for s in systems.values()]
     if any(system["markers"] for system in systems.values()):
         columns["Markers"] = [system["markers"] for system in systems.values()]
+    first, *others = systems
+    if others:
+        tests = metrics["comparisons"][: len(others)]
+        columns[f"p against {first}"] = [None, *map(_p_value, tests)]
     return Table(list(columns), list(zip(*columns.values(), strict=True)))
-
-
-def headline(metrics: Metrics) -> Table:
-    """The overall table, with each system's p-value against the first."""
-    table = _overall(metrics)
-    first, *others = metrics["systems"]
-    if not others:
-        return table
-    against_first = metrics["comparisons"][: len(others)]
-    p_values = [None, *(_p_value(test) for test in against_first)]
-    rows = [[*row, p] for row, p in zip(table.rows, p_values, strict=True)]
-    return Table([*table.columns, f"p against {first}"], rows)
 
 
 def costs(metrics: Metrics, systems: Metrics) -> Table:
     """Each system's main score beside its size and speed."""
     key, label = next(iter(measures(metrics).items()))
     rows = [
-        [
-            name,
-            Score(system[key], *system["intervals"][key]),
-            *(round(systems[name][cost]) for cost in _COSTS),
-        ]
-        for name, system in metrics["systems"].items()
+        [name, Score(s[key], *s["intervals"][key]), *(round(systems[name][c]) for c in _COSTS)]
+        for name, s in metrics["systems"].items()
     ]
     return Table(["System", label, *_COSTS.values()], rows)
 
@@ -95,45 +83,23 @@ def comparisons(metrics: Metrics) -> Table:
     return Table(["Measure", "First", "Second", "First minus second", "p", "Significant"], rows)
 
 
-def breakdown(groups: Sequence[Metrics], measure: str, heading: str) -> Table:
-    rows = [
-        [
-            _label(group["label"], group),
-            group["sentences"],
-            *(Score(s[measure], *s["interval"]) for s in group["systems"].values()),
-        ]
-        for group in groups
-    ]
-    return Table([heading, "Lines", *groups[0]["systems"]], rows)
+def by_group(
+    groups: Sequence[Metrics], headings: Sequence[str], size: str, cell: Callable[[Metrics], Cell]
+) -> Table:
+    """A row for each group: its label, its `size`, and a cell for each system."""
+    rows = [[_label(g), g[size], *map(cell, g["systems"].values())] for g in groups]
+    return Table([*headings, *groups[0]["systems"]], rows)
 
 
 def word_accuracy(bands: Sequence[Metrics]) -> Table:
     columns = {"words": "Output words", **ACCURACIES}
     rows = [
-        [_label(band["label"], band), band["words"], name, *map(system.get, columns)]
+        [_label(band), band["words"], name, *map(system.get, columns)]
         for band in bands
         for name, system in band["systems"].items()
     ]
     return Table(["Frequency", "Reference words", "System", *columns.values()], rows)
 
 
-def copied_words(metrics: Metrics) -> list[Metrics]:
-    """The kinds of word to copy that the test set has, each with its label."""
-    kinds = metrics.get("survival", {})
-    return [{"label": _COPIED[kind], **kinds[kind]} for kind in kinds if kinds[kind]["words"]]
-
-
-def survival(kinds: Sequence[Metrics]) -> Table:
-    rows = [
-        [
-            _label(kind["label"], kind),
-            kind["words"],
-            *(s["percent"] for s in kind["systems"].values()),
-        ]
-        for kind in kinds
-    ]
-    return Table(["Kind", "Words", *kinds[0]["systems"]], rows)
-
-
-def _label(text: str, group: Metrics) -> str:
-    return text + TOO_SMALL if group["too_small"] else text
+def _label(group: Metrics) -> str:
+    return group["label"] + TOO_SMALL * group["too_small"]

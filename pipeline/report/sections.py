@@ -1,15 +1,15 @@
 """What a report holds, in order: for each section its words, its table and its figure."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import zip_longest
+from itertools import count, zip_longest
 from math import log10
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pipeline.report import model_figures, score_figures, score_tables
 from pipeline.report.canvas import Draw, Styles
 from pipeline.report.saved import Metrics
-from pipeline.report.table import Precise, Table
+from pipeline.report.table import Precise, Score, Table
 
 _BREAKDOWNS = {  # a title, and the name of the horizontal axis
     "length": ("By source length", "Source length in tokens"),
@@ -17,6 +17,7 @@ _BREAKDOWNS = {  # a title, and the name of the horizontal axis
     "unknown": ("By unknown words", "Unknown source words"),
     "symbols": ("By length", "Reference length in symbols"),
 }
+_COPIED = {"names": "Names", "numbers": "Numbers", "unknown": "Unknown words"}
 
 
 class Section(NamedTuple):
@@ -26,7 +27,7 @@ class Section(NamedTuple):
     table: Table
     draw: Draw | None = None
     groups: Sequence[Metrics] = ()  # that have examples
-    folded: bool = False  # a long table, which the page opens on request
+    folded: bool = True  # the page shows the table on request
 
     @property
     def has_small_groups(self) -> bool:
@@ -45,6 +46,7 @@ def score_sections(metrics: Metrics, inspection: Metrics, styles: Styles) -> Ite
         text,
         score_tables.headline(metrics),
         partial(score_figures.overall, systems=systems, measures=measures, styles=styles),
+        folded=False,
     )
     if "costs" in inspection:
         yield Section(
@@ -53,6 +55,7 @@ def score_sections(metrics: Metrics, inspection: Metrics, styles: Styles) -> Ite
             "Training counts the time spent on updates, and their target tokens. Lines are those "
             "of the test set, translated. An ensemble adds up its members' size and training time.",
             score_tables.costs(metrics, inspection["costs"]),
+            folded=False,
         )
     styles = {name: styles[name] for name in inspection.get("plotted", styles)}
     if metrics["comparisons"]:
@@ -67,27 +70,27 @@ def score_sections(metrics: Metrics, inspection: Metrics, styles: Styles) -> Ite
     for kind in metrics["breakdowns"]:
         yield _breakdown(metrics, kind, styles)
     if bands := metrics.get("word_accuracy"):
-        shown = _large_enough(bands)
         corpus = "training text" if metrics["training"]["target"] else "reference"
-        draw = partial(score_figures.word_accuracy, bands=shown, corpus=corpus, styles=styles)
+        draw = _of_groups(score_figures.word_accuracy, bands, corpus, styles)
         yield Section(
             "word-accuracy",
             "Word accuracy",
             "Precision is the percentage of a system's words that the first reference holds in the "
             f"same sentence, and recall is the reverse. {_frequencies(metrics, 'target')}",
             score_tables.word_accuracy(bands),
-            draw if shown else None,
-            folded=bool(shown) and len(systems) > 1,
+            draw,
+            folded=bool(draw) and len(systems) > 1,
         )
-    if kinds := score_tables.copied_words(metrics):
-        shown = _large_enough(kinds)
+    copied = metrics.get("survival", {}).items()
+    if kinds := [{"label": _COPIED[kind], **found} for kind, found in copied if found["words"]]:
         yield Section(
             "survival",
             "Names and numbers",
             "Of the source words that a reference repeats unchanged, the percentage in the output. "
             "A name is a capitalized word inside a sentence, and a number starts with a digit.",
-            score_tables.survival(kinds),
-            partial(score_figures.survival, kinds=shown, styles=styles) if shown else None,
+            score_tables.by_group(kinds, ["Kind", "Words"], "words", lambda s: s["percent"]),
+            _of_groups(score_figures.survival, kinds, styles),
+            folded=False,
         )
 
 
@@ -100,17 +103,17 @@ def _breakdown(metrics: Metrics, kind: str, styles: Styles) -> Section:
     if kind == "unknown":
         known = metrics["training"]["vocabulary"] or metrics["training"]["source"]
         text += f" A word is unknown if {known} lacks it."
-    shown = _large_enough(groups)
-    draw = partial(
-        score_figures.breakdown, groups=shown, measure=measure, labels=(axis, label), styles=styles
+    draw = _of_groups(score_figures.breakdown, groups, measure, (axis, label), styles)
+    table = score_tables.by_group(
+        groups, [axis, "Lines"], "sentences", lambda s: Score(s[measure], *s["interval"])
     )
-    table = score_tables.breakdown(groups, measure, axis)
-    with_examples = groups if metrics["examples"] else ()
-    return Section(kind, title, text, table, draw if shown else None, with_examples)
+    return Section(kind, title, text, table, draw, groups if metrics["examples"] else (), False)
 
 
-def _large_enough(groups: Sequence[Metrics]) -> list[Metrics]:
-    return [group for group in groups if not group["too_small"]]
+def _of_groups(draw: Callable[..., None], groups: Sequence[Metrics], *more: Any) -> Draw | None:
+    """A figure of the groups that are large enough, if there are any."""
+    shown = [group for group in groups if not group["too_small"]]
+    return (lambda figure: draw(figure, shown, *more)) if shown else None
 
 
 def _frequencies(metrics: Metrics, side: str) -> str:
@@ -121,22 +124,17 @@ def _frequencies(metrics: Metrics, side: str) -> str:
 
 
 def model_sections(models: Metrics, styles: Styles) -> Iterator[Section]:
-    for model in models.values():
-        for number, heat_map in enumerate(model.get("attention", ()), 1):
-            yield _attention(heat_map, number)
-        if "phrases" in model:
-            yield _phrases(model["phrases"])
-
     def having(key: str) -> Metrics:
         return {name: model[key] for name, model in models.items() if model.get(key)}
 
+    for heat_maps in having("attention").values():
+        yield from map(_attention, heat_maps, count(1))
+    yield from map(_phrases, having("phrases").values())
     if logs := having("training"):
         yield _training(logs, styles)
     if curves := having("gradients"):
         yield _gradients(curves, styles)
-    for model in models.values():
-        if "buckets" in model:
-            yield _buckets(model["buckets"])
+    yield from map(_buckets, having("buckets").values())
     if curves := having("coverage"):
         yield _coverage(curves, having("source"), styles)
 
@@ -150,22 +148,18 @@ def _attention(heat_map: Metrics, number: int) -> Section:
         f"Its translation: {heat_map['translation']}",
         Table(["Output", *heat_map["source"]], [[token, *weights] for token, weights in rows]),
         partial(model_figures.attention, heat_map=heat_map),
-        folded=True,
     )
 
 
 def _phrases(projection: Metrics) -> Section:
-    rows = zip(projection["texts"], projection["points"], strict=True)
+    points = zip(projection["texts"], projection["points"], strict=True)
+    rows = [[text, *map(Precise, point)] for text, point in points]
     return Section(
         "phrases",
         "Sentence vectors",
         "The encoder's vector for each phrase, on the two directions in which they differ most.",
-        Table(
-            ["Phrase", "First component", "Second component"],
-            [[text, *map(Precise, point)] for text, point in rows],
-        ),
+        Table(["Phrase", "First component", "Second component"], rows),
         partial(model_figures.phrases, projection=projection),
-        folded=True,
     )
 
 
@@ -178,7 +172,6 @@ def _training(logs: Metrics, styles: Styles) -> Section:
         "The loss on the training pairs, and the scores on the dev set at each validation.",
         Table(["Model", *columns.values()], rows),
         partial(model_figures.training, logs=logs, styles=styles),
-        folded=True,
     )
 
 
@@ -194,7 +187,6 @@ def _gradients(curves: Metrics, styles: Styles) -> Section:
         "median norm of the gradient, on the longest lines. The table gives its base-10 logarithm.",
         Table(["Distance", *curves], rows),
         partial(model_figures.gradients, curves=curves, styles=styles),
-        folded=True,
     )
 
 
@@ -210,7 +202,6 @@ def _buckets(saved: Metrics) -> Section:
         f"pairs. In all, {saved['padding']:.1%} of positions are padding.",
         Table(["Source length", "Target length", "Pairs", "Padding (%)"], rows),
         partial(model_figures.buckets, rows=buckets),
-        folded=True,
     )
 
 
@@ -231,5 +222,4 @@ def _coverage(curves: Metrics, sources: Metrics, styles: Styles) -> Section:
         text,
         Table(["Model", "Entries", "Tokens covered (%)"], rows),
         partial(model_figures.coverage, curves=curves, styles=styles),
-        folded=True,
     )

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from tabulate import tabulate
+
 
 class Score(NamedTuple):
     """A value with its 95% interval."""
@@ -25,8 +27,11 @@ class Table(NamedTuple):
     columns: Sequence[str]
     rows: Sequence[Sequence[Cell]]
 
-    def is_text(self, column: int) -> bool:
-        return any(isinstance(row[column], str) for row in self.rows)
+    @property
+    def text_columns(self) -> list[bool]:
+        return [
+            any(isinstance(cell, str) for cell in cells) for cells in zip(*self.rows, strict=True)
+        ]
 
 
 def display(cell: Cell) -> str:
@@ -45,15 +50,9 @@ def display(cell: Cell) -> str:
 
 
 def terminal_lines(table: Table) -> list[str]:
-    rows = [table.columns, *([display(cell) for cell in row] for row in table.rows)]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    aligns = [str.ljust if table.is_text(i) else str.rjust for i in range(len(widths))]
-    return [
-        "  ".join(
-            align(text, width) for align, text, width in zip(aligns, row, widths, strict=True)
-        ).rstrip()
-        for row in rows
-    ]
+    rows = [table.columns, *(map(display, row) for row in table.rows)]
+    aligns = ["left" if is_text else "right" for is_text in table.text_columns]
+    return tabulate(rows, tablefmt="plain", colalign=aligns, disable_numparse=True).splitlines()
 
 
 def write_csv(path: Path, table: Table) -> None:

@@ -9,8 +9,9 @@ import io
 import json
 import logging
 import multiprocessing
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, redirect_stderr
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -122,39 +123,28 @@ def _training_cost(logs: Sequence[Sequence[Mapping[str, float]]]) -> dict[str, f
 def _side_by_side(job: Callable[[Variant], None], variants: Sequence[Variant], device: str) -> None:
     """On a CPU, small models gain more from a process each than from threads."""
     workers = min(usable_cores(), len(variants)) if find_device(device).type == "cpu" else 1
-    if workers == 1:
-        for variant in variants:
-            with _speaking_as(variant.name):
-                job(variant)
-        return
     abandoned = multiprocessing.get_context("fork").Event()
 
     def work(variant: Variant) -> None:
         if abandoned.is_set():  # a pool runs what it has queued, even after Ctrl-C
             return
-        torch.set_num_threads(usable_cores() // workers)
+        if workers > 1:  # a forked process, whose progress bars would overwrite the others'
+            torch.set_num_threads(usable_cores() // workers)
+            sys.stderr = io.StringIO()
+        record = logging.getLogRecordFactory()
+        logging.setLogRecordFactory(partial(_named_record, variant.name, record))
         try:
-            # Progress bars would overwrite each other. Without a terminal, lines are logged.
-            with _speaking_as(variant.name), redirect_stderr(io.StringIO()):
-                job(variant)
+            job(variant)
         except BaseException:
             abandoned.set()
             raise
+        finally:
+            logging.setLogRecordFactory(record)
 
-    list(map_blocks(work, variants))
+    list(map_blocks(work, variants) if workers > 1 else map(work, variants))
 
 
-@contextmanager
-def _speaking_as(name: str) -> Iterator[None]:
-    plain = logging.getLogRecordFactory()
-
-    def named(*arguments: Any, **keywords: Any) -> logging.LogRecord:
-        record = plain(*arguments, **keywords)
-        record.msg = f"{name}: {record.msg}"
-        return record
-
-    logging.setLogRecordFactory(named)
-    try:
-        yield
-    finally:
-        logging.setLogRecordFactory(plain)
+def _named_record(name: str, plain: Any, *arguments: Any, **keywords: Any) -> logging.LogRecord:
+    record = plain(*arguments, **keywords)
+    record.msg = f"{name}: {record.msg}"
+    return record

@@ -21,6 +21,7 @@ from nmt.training.distributed import joined_group
 from nmt.training.loop import Trainer
 from nmt.training.update import LESS_MEMORY
 from nmt.training.validation import DevSet
+from pipeline.recipe import Recipe
 from pipeline.stages.bucket import DEV_FILES, SUMMARY_FILE
 from pipeline.workspace.outputs import fingerprint
 from pipeline.workspace.progress import LOG_FILE, stop_requests, watching
@@ -28,22 +29,15 @@ from pipeline.workspace.progress import LOG_FILE, stop_requests, watching
 logger = logging.getLogger(__name__)
 
 
-def train(
-    data: Path,
-    architecture: ModelSettings,
-    settings: TrainSettings,
-    seed: int,
-    device_name: str,
-    work: Path,
-    out: Path,
-) -> None:
+def train(recipe: Recipe, data: Path, work: Path, out: Path) -> None:
     """Write a model without a dictionary. Checkpoints and the live log stay in `work`."""
     if not (data / SUMMARY_FILE).is_file():
         raise UserError(f"{data} is not a folder that `nmt bucket` wrote.")
-    device, frontend, corpus = find_device(device_name), Frontend.load(data), BucketedCorpus(data)
+    settings, seed = recipe.train, recipe.seed
+    device, frontend, corpus = find_device(recipe.device), Frontend.load(data), BucketedCorpus(data)
     with joined_group(device) as group, explaining_memory(LESS_MEMORY):
         torch.manual_seed(seed)
-        model = _first_model(architecture, frontend, corpus, settings.init_from).to(device)
+        model = _first_model(recipe.model, frontend, corpus, recipe.base).to(device)
         pairs = read_parallel(*_dev_files(data)) if _dev_files(data) else ()
         dev = DevSet(pairs, frontend, model.config, device, settings)
         trainer = Trainer(model, corpus, settings, seed, group)
@@ -61,24 +55,21 @@ def train(
 
 
 def _first_model(
-    architecture: ModelSettings, frontend: Frontend, corpus: BucketedCorpus, init_from: str | None
+    architecture: ModelSettings, frontend: Frontend, corpus: BucketedCorpus, base: Path | None
 ) -> Model:
     sizes = len(frontend.source_vocabulary), len(frontend.target_vocabulary)
-    longest = int(corpus.lengths[:, 0].max())
-    if init_from is None:
-        model = Model(ModelConfig(architecture, *sizes, corpus.length_ratio, longest))
-        return model.initialize(torch.from_numpy(corpus.target_counts(sizes[1])))
-    base = ModelConfig.read(Path(init_from))
-    if not frontend.same_as(Frontend.load(Path(init_from))):
+    longest = max(
+        int(corpus.lengths[:, 0].max()), ModelConfig.read(base).longest_source if base else 0
+    )
+    config = ModelConfig(architecture, *sizes, corpus.length_ratio, longest)
+    if base is None:
+        return Model(config).initialize(torch.from_numpy(corpus.target_counts(sizes[1])))
+    if not frontend.same_as(Frontend.load(base)):
         raise UserError(
-            f"The text was not prepared with the vocabularies and tokenizers of {init_from}. "
+            f"The text was not prepared with the vocabularies and tokenizers of {base}. "
             "`nmt run` and `nmt train --source` do that when train.init_from is set."
         )
-    config = ModelConfig(
-        architecture, *sizes, corpus.length_ratio, max(longest, base.longest_source)
-    )
-    weights = {name: w.clone() for name, w in load_weights(Path(init_from)).items()}
-    return Model.with_weights(config, weights)
+    return Model.with_weights(config, {name: w.clone() for name, w in load_weights(base).items()})
 
 
 def _dev_files(data: Path) -> list[Path]:

@@ -53,9 +53,9 @@ def read_variants(path: Path, load: Callable[[Mapping[str, Any]], Recipe]) -> li
                 raise UserError(f"It cannot change {shared[0]}, only {', '.join(allowed)}.")
         except UserError as error:
             raise UserError(f"{path}, [{name}]: {error}") from None
-        members, markers = _members(name, recipe, options, variants), options.markers
-        if markers is None:
-            markers = options.extends is not None and variants[options.extends].markers
+        inherited = options.extends is not None and variants[options.extends].markers
+        markers = inherited if options.markers is None else options.markers
+        members = _members(name, recipe, options, variants)
         variants[name] = Variant(name, recipe, members, markers, options.plotted)
     return list(variants.values())
 

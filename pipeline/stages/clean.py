@@ -6,23 +6,22 @@ for pronunciations. So each pair is first reduced to a few numbers, and all are 
 
 import json
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import compress
 from pathlib import Path
-from tempfile import TemporaryFile
-from typing import IO
 
 import numpy as np
 from numpy.typing import NDArray
-from tqdm import tqdm
 
 from nmt.errors import UserError
 from nmt.frontend import MAX_TOKENS
 from nmt.settings.text import CleanSettings
 from nmt.text.lines import MAX_LINE_LENGTH, display_name, normalize, read_blocks, unequal_lengths
 from pipeline.recipe import Recipe
-from pipeline.stages.stage import Pair, stage
+from pipeline.stages.stage import SIDES, Pair, stage
 from pipeline.workspace.parallel import map_blocks
+from pipeline.workspace.progress import write_blocks
 
 # A line's number of tokens and its hash, which forked workers share with their parent.
 _LINE = np.dtype([("length", np.int32), ("hash", np.int64)])
@@ -42,45 +41,40 @@ def build(
     recipe: Recipe, text: Pair, dev: Pair | None, test: Pair | None, encoding: str, out: Path
 ) -> None:
     """Write the tokenized pairs that are kept, in order, and `counts.json`."""
-    source, target = text
-    with TemporaryFile(dir=out) as source_copy, TemporaryFile(dir=out) as target_copy:
-        sources = _measure_file(source, source_copy, encoding)
-        targets = _measure_file(target, target_copy, encoding)
-        names = display_name(source), display_name(target)
-        pairs = min(len(sources), len(targets))
-        if any(side["length"][pairs:].any() for side in (sources, targets)):
-            raise unequal_lengths(zip(names, (len(sources), len(targets)), strict=True))
-        sources, targets = sources[:pairs], targets[:pairs]  # less blank lines at one file's end
-        overlap = _overlap(sources, targets, filter(None, (dev, test)), encoding)
-        keep, dropped = _judge(sources, targets, overlap, recipe.clean)
-        counts = {"read": len(keep), "kept": int(keep.sum()), **dropped}
-        summary = _summarize(len(keep), dropped)
-        if not keep.any():
-            raise UserError(
-                f"No pair of {names[0]} and {names[1]} is left to train on ({summary}). "
-                "Check the files, and the clean.* settings."
-            )
-        for copy, name in (source_copy, "source.txt"), (target_copy, "target.txt"):
-            copy.seek(0)
-            with (out / name).open("wb") as file:
-                file.writelines(compress(copy, keep.tobytes()))
+    # Each file is read only once, since it may be a pipe, and copied to where it is thinned later.
+    copies = [out / f"all.{side}" for side in SIDES]
+    sources, targets = map(partial(_measure_file, encoding=encoding), text, copies)
+    names, pairs = list(map(display_name, text)), min(len(sources), len(targets))
+    if any(side["length"][pairs:].any() for side in (sources, targets)):
+        raise unequal_lengths(zip(names, (len(sources), len(targets)), strict=True))
+    sources, targets = sources[:pairs], targets[:pairs]  # less blank lines at one file's end
+    overlap = _overlap(sources, targets, filter(None, (dev, test)), encoding)
+    keep, dropped = _judge(sources, targets, overlap, recipe.clean)
+    counts = {"read": len(keep), "kept": int(keep.sum()), **dropped}
+    reasons = (f"{reason.replace('_', ' ')} {n:,}" for reason, n in dropped.items() if n)
+    summary = ", ".join([f"read {len(keep):,}", *reasons])
+    if not keep.any():
+        raise UserError(
+            f"No pair of {names[0]} and {names[1]} is left to train on ({summary}). "
+            "Check the files, and the clean.* settings."
+        )
+    for side, copy in zip(SIDES, copies, strict=True):
+        with copy.open("rb") as lines, (out / f"{side}.txt").open("wb") as file:
+            file.writelines(compress(lines, keep.tobytes()))
+        copy.unlink()
     (out / "counts.json").write_text(json.dumps(counts, indent=2) + "\n", encoding="utf-8")
     log.info(f"Kept {counts['kept']:,} pairs ({summary}).")
 
 
-def _summarize(read: int, dropped: dict[str, int]) -> str:
-    reasons = (f"{reason.replace('_', ' ')} {n:,}" for reason, n in dropped.items() if n)
-    return ", ".join([f"read {read:,}", *reasons])
-
-
-def _measure_file(path: Path, copy: IO[bytes], encoding: str) -> Lines:
-    """Read the file only once, since it may be a pipe, and write it normalized to `copy`."""
+def _measure_file(path: Path, copy: Path, encoding: str) -> Lines:
     measured = [np.empty(0, _LINE)]
-    with tqdm(desc=f"Reading {path.name}", unit=" lines", disable=None, leave=False) as progress:
+
+    def normalized() -> Iterator[list[bytes]]:
         for text, lines in map_blocks(_measure_block, read_blocks(path, encoding)):
-            copy.write(text)
             measured.append(lines)
-            progress.update(len(lines))
+            yield [text]
+
+    write_blocks([copy], normalized())
     return np.concatenate(measured)
 
 

@@ -9,9 +9,9 @@ import filecmp
 import logging
 import re
 from collections import deque
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import ExitStack
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, cast
@@ -91,9 +91,7 @@ def download(
     if missing:
         counts |= _split_off(missing, out, langs, seed, data.max_pairs)
     for name in filter(counts.__contains__, SPLITS):
-        log.info(
-            "%s: %s pairs%s", name, f"{counts[name]:,}", ", split off train" * (name in missing)
-        )
+        log.info(f"{name}: {counts[name]:,} pairs" + ", split off train" * (name in missing))
 
 
 def local_inputs(data: DataSettings, langs: tuple[str, str]) -> list[Path]:
@@ -177,9 +175,9 @@ def _paths(out: Path, name: str, langs: tuple[str, str]) -> tuple[Path, Path]:
 
 def _copy(split: Split, paths: tuple[Path, Path], limit: int | None) -> int:
     where = " and ".join(map(str, split.files)) or f"The corpus's {paths[0].stem} split"
-    pairs = split.read()
+    pairs, encode = split.read(), partial(_encoded, tidy=normalize)
     try:
-        count = write_blocks(paths, map_blocks(_normalized, _blocks(islice(pairs, limit))))
+        count = write_blocks(paths, map_blocks(encode, _blocks(islice(pairs, limit))))
     except UnicodeEncodeError as error:
         context = error.object[max(0, error.start - 30) : error.end].rpartition("\n")[2]
         raise UserError(f"{where}: half of a surrogate pair in {context!a}. Remove it.") from None
@@ -204,16 +202,8 @@ def _blocks(pairs: Iterable[Pair]) -> Iterator[list[Pair]]:
         yield block
 
 
-def _read(paths: tuple[Path, Path]) -> Iterator[Pair]:
-    return cast(Iterator[Pair], read_parallel(*paths))
-
-
-def _normalized(pairs: list[Pair]) -> list[bytes]:
-    return _encoded([(normalize(source), normalize(target)) for source, target in pairs])
-
-
-def _encoded(pairs: list[Pair]) -> list[bytes]:
-    return ["\n".join((*lines, "")).encode() for lines in zip(*pairs, strict=True)]
+def _encoded(pairs: list[Pair], tidy: Callable[[str], str] = str) -> list[bytes]:
+    return ["\n".join((*map(tidy, lines), "")).encode() for lines in zip(*pairs, strict=True)]
 
 
 def _split_off(
@@ -227,11 +217,12 @@ def _split_off(
         path.rename(aside)
     given = [path for name in ("dev", "test") if (path := _paths(out, name, langs)[0]).exists()]
     taken = {line for path in given for line in read_lines(path)}
-    assigned = assign_splits(_read(whole), names, taken, seed)
+    read = cast(Callable[[], Iterator[Pair]], partial(read_parallel, *whole))
+    assigned = assign_splits(read(), names, taken, seed)
     held: dict[str, list[Pair]] = {name: [] for name in names}
 
     def remaining() -> Iterator[Pair]:
-        for index, pair in enumerate(_read(whole)):
+        for index, pair in enumerate(read()):
             if index in assigned:
                 held[assigned[index]].append(pair)
             else:

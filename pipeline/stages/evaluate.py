@@ -10,8 +10,9 @@ import logging
 import unicodedata
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import chain, starmap
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -19,18 +20,17 @@ from nmt.errors import UserError
 from nmt.evaluation import words
 from nmt.evaluation.bootstrap import score_group, score_systems
 from nmt.evaluation.examples import Examples
-from nmt.evaluation.groups import MIN_GROUP, Group, by_count, by_rarity
+from nmt.evaluation.groups import Group, by_count, by_rarity
 from nmt.evaluation.markers import absent_letter, count_markers, mask_markers
-from nmt.evaluation.scores import symbols
-from nmt.evaluation.statistics import EditCounter, OverlapCounter, Statistics, Texts, concatenate
+from nmt.evaluation.statistics import EditCounter, OverlapCounter
 from nmt.settings.evaluation import EvaluateSettings
 from nmt.text.languages import guess_unspaced_language, language_code
-from nmt.text.lines import MAX_LINE_LENGTH, display_name, read_blocks, read_parallel
+from nmt.text.lines import display_name, read_blocks, read_parallel, refuse_long_lines
 from nmt.text.vocabulary import Vocabulary
 from pipeline.recipe import Recipe
 from pipeline.report.saved import COMPOSED, METRICS, STATISTICS, write_metrics
-from pipeline.stages.stage import stage
-from pipeline.workspace.parallel import map_blocks
+from pipeline.stages.stage import SIDES, stage
+from pipeline.workspace.parallel import blocks_of, map_blocks
 
 logger = logging.getLogger(__name__)
 
@@ -38,24 +38,6 @@ _BLOCK = 250  # lines for a worker at a time
 _LENGTH_BINS = 9
 _SYMBOL_BINS = range(1, 26, 2)
 _UNKNOWN_BINS = range(9)
-
-
-class Training(NamedTuple):
-    """What is known of the systems' training data."""
-
-    source: Path | None
-    target: Path | None
-    vocabulary: Path | None
-    encoding: str
-
-    def file_names(self) -> dict[str, str | None]:
-        files = {"source": self.source, "target": self.target, "vocabulary": self.vocabulary}
-        return {key: path.name if path else None for key, path in files.items()}
-
-
-class Diagnosis(NamedTuple):
-    groups: Mapping[str, list[Group]]
-    numbers: Mapping[str, Any]
 
 
 @stage(settings=["evaluate", "tokenize", "langs"], outputs={"scores": "."}, version=2)
@@ -83,8 +65,9 @@ def build(
     sources, *rest = ([unicodedata.normalize("NFC", line) for line in lines] for lines in saved)
     composed = COMPOSED if rest != saved[1:] else ""
     expected = rest[: len(references)]
-    if blank := [path for path, lines in zip(references, expected, strict=True) if _blank(lines)]:
-        raise UserError(f"{display_name(blank[0])} holds only blank lines. Name a reference.")
+    for path, lines in zip(references, expected, strict=True):
+        if not any(map(str.strip, lines)):
+            raise UserError(f"{display_name(path)} holds only blank lines. Name a reference.")
     written = dict(zip(hypotheses, rest[len(references) :], strict=True))
     letter = absent_letter(line for lines in expected for line in lines)
     outputs = {
@@ -96,21 +79,29 @@ def build(
         language = langs[1] if langs else guess_unspaced_language("".join(expected[0][:1000]))
         counter = OverlapCounter(settings, language, len(expected))
         vocabulary = source_vocab if recipe.tokenize.whole_words[0] else None
-        training = Training(raw_train[0], raw_train[1], vocabulary, encoding)
-        source_language = language_code(langs[0]) if langs else "en"
-        diagnosis = _diagnose(sources, expected, outputs, training, source_language, settings)
+        training = {"source": raw_train[0], "target": raw_train[1], "vocabulary": vocabulary}
+        groups, found = _diagnose(sources, expected, outputs, training, langs, settings, encoding)
     else:
         counter = EditCounter(settings, expected)
-        lengths = [len(symbols(line, counter.spaced)) for line in expected[0]]
-        diagnosis = Diagnosis({"symbols": by_count(lengths, _SYMBOL_BINS)}, {})
-    blocks = Texts(expected, list(outputs.values())).blocks(_BLOCK)
-    statistics = concatenate(list(map_blocks(counter, blocks)))
+        lengths = [len(counter.symbols(line)) for line in expected[0]]
+        groups, found = {"symbols": by_count(lengths, _SYMBOL_BINS)}, {}
+    rows = zip(zip(*expected, strict=True), zip(*outputs.values(), strict=True), strict=True)
+    counts = [
+        *chain(*map_blocks(lambda block: [*starmap(counter, block)], blocks_of(rows, _BLOCK)))
+    ]
+    statistics = {m: np.array([line[m] for line in counts], np.int64) for m in counter.signatures}
     overall = score_systems(statistics, list(outputs), settings.resamples)
     for name, system in overall["systems"].items():
         system["file"] = hypotheses[name].name
         system["markers"] = sum(map(count_markers, written[name])) if name in marked else 0
     examples = Examples(sources, expected, written, marked, statistics)
-    breakdowns = _score_groups(diagnosis.groups, statistics, examples, settings.resamples)
+    breakdowns = {
+        kind: [
+            score_group(statistics, list(outputs), g, settings.resamples) | examples.pick(g.lines)
+            for g in each
+        ]
+        for kind, each in groups.items()
+    }
     notes = list(_notes(expected[0], written, marked))
     for note in notes:
         logger.warning("Note: %s", note)
@@ -121,10 +112,10 @@ def build(
         "langs": langs,
         "source": source.name,
         "references": [path.name for path in references],
-        "test_set": _digest([sources, *expected]),
+        "test_set": hashlib.sha256("\n".join(chain(sources, *expected)).encode()).hexdigest()[:16],
         "settings": settings.model_dump(),
         "notes": notes,
-        **diagnosis.numbers,
+        **found,
         "breakdowns": breakdowns,
         "examples": examples.picked,
     }
@@ -133,42 +124,34 @@ def build(
 
 
 def _read(paths: Sequence[Path], encoding: str) -> list[list[str]]:
-    rows = list(read_parallel(*paths, encoding=encoding))
-    if not rows:
+    texts = list(map(list, zip(*read_parallel(*paths, encoding=encoding), strict=True)))
+    if not texts:
         raise UserError(f"{display_name(paths[0])} is empty. There is nothing to evaluate.")
-    for number, row in enumerate(rows, 1):
-        for path, line in zip(paths, row, strict=True):
-            if len(line) > MAX_LINE_LENGTH:
-                raise UserError(
-                    f"{display_name(path)}, line {number}: over {MAX_LINE_LENGTH:,} characters. "
-                    "Put one sentence on each line."
-                )
-    return list(map(list, zip(*rows, strict=True)))
-
-
-def _blank(lines: Sequence[str]) -> bool:
-    return not any(map(str.strip, lines))
+    return [
+        next(refuse_long_lines([lines], path)) for lines, path in zip(texts, paths, strict=True)
+    ]
 
 
 def _diagnose(
     sources: Sequence[str],
     references: Sequence[Sequence[str]],
     outputs: Mapping[str, Sequence[str]],
-    training: Training,
-    language: str,
+    training: Mapping[str, Path | None],
+    langs: tuple[str, str] | None,
     settings: EvaluateSettings,
-) -> Diagnosis:
+    encoding: str,
+) -> tuple[dict[str, list[Group]], dict[str, Any]]:
     """Group the sentences by their source words, and find which words each system gets right."""
 
-    def count(side: int) -> words.Frequencies:
-        path = (training.source, training.target)[side]
-        blocks = read_blocks(path, training.encoding) if path else [(sources, references[0])[side]]
+    def count(side: str) -> words.Frequencies:
+        path, own = training[side], sources if side == "source" else references[0]
+        blocks = read_blocks(path, encoding) if path else [own]
         frequencies = words.Frequencies(blocks, settings.lowercase)
         if path and not frequencies.counts:
             raise UserError(f"{display_name(path)} holds no words to take frequencies from.")
         return frequencies
 
-    source_counts, target_counts = map_blocks(count, range(2))
+    source_counts, target_counts = map_blocks(count, SIDES)
     split = partial(words.split_words, lowercase=settings.lowercase)
     source = list(map(words.split_words, sources))
     expected = [list(map(split, lines)) for lines in references]
@@ -179,40 +162,22 @@ def _diagnose(
         "rarity": by_rarity(list(map(source_counts.mean_rank, source))),
     }
     copied = {"names": list(map(words.names, source)), "numbers": list(map(words.numbers, source))}
-    if training.vocabulary:
-        vocabulary = Vocabulary.read(training.vocabulary, encoding=training.encoding)
+    if training["vocabulary"]:
+        vocabulary = Vocabulary.read(training["vocabulary"], encoding=encoding)
+        language = language_code(langs[0]) if langs else "en"
         copied["unknown"] = words.outside_vocabulary(sources, vocabulary, language)
-    elif training.source:
+    elif training["source"]:
         copied["unknown"] = [[w for w in line if not source_counts.count(w)] for line in source]
     if "unknown" in copied:
         groups["unknown"] = by_count(list(map(len, copied["unknown"])), _UNKNOWN_BINS)
-    survival = {
-        kind: words.survival(candidates, expected, produced, settings.lowercase)
-        for kind, candidates in copied.items()
-    }
-    numbers = {
-        "training": training.file_names(),
+    return groups, {
+        "training": {key: path and path.name for key, path in training.items()},
         "word_accuracy": words.accuracy_by_frequency(expected[0], produced, target_counts),
-        "survival": {k: s | {"too_small": s["words"] < MIN_GROUP} for k, s in survival.items()},
+        "survival": {
+            kind: words.survival(candidates, expected, produced, settings.lowercase)
+            for kind, candidates in copied.items()
+        },
     }
-    return Diagnosis(groups, numbers)
-
-
-def _score_groups(
-    breakdowns: Mapping[str, list[Group]], statistics: Statistics, examples: Examples, samples: int
-) -> dict[str, list[dict[str, Any]]]:
-    measure, names = next(iter(statistics)), list(examples.outputs)
-    return {
-        kind: [
-            score_group(statistics, measure, names, group, samples) | examples.pick(group.lines)
-            for group in groups
-        ]
-        for kind, groups in breakdowns.items()
-    }
-
-
-def _digest(texts: Sequence[Sequence[str]]) -> str:
-    return hashlib.sha256("\n".join(map("\n".join, texts)).encode()).hexdigest()[:16]
 
 
 def _notes(

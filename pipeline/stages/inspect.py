@@ -14,7 +14,6 @@ from nmt.evaluation.inspection import coverage, principal_components
 from nmt.frontend import Frontend
 from nmt.text.lines import display_name, read_lines, read_text
 from nmt.text.marks import bare
-from nmt.text.vocabulary import Vocabulary
 from nmt.translator import Translator
 from pipeline.recipe import Recipe
 from pipeline.report.saved import INSPECTION, write_metrics
@@ -33,11 +32,10 @@ def build(recipe: Recipe, source: Path, model: Path, encoding: str, out: Path) -
         raise UserError(f"{display_name(source)} is empty. Give some source sentences.")
     translator = Translator.load(model, device=recipe.device)
     sentences = list(map(translator.frontend.source_tokenizer.tokenize, lines))
-    vocabulary = translator.frontend.source_vocabulary
     numbers: dict[str, Any] = {
         "source": source.name,
-        "attention": _attention(translator, lines, sentences, vocabulary),
-        "coverage": coverage(sentences, vocabulary),
+        "attention": _attention(translator, lines, sentences),
+        "coverage": coverage(sentences, translator.frontend.source_vocabulary),
         "training": training_log(model),
         "gradients": gradients(model, lines),
     }
@@ -50,15 +48,12 @@ def build(recipe: Recipe, source: Path, model: Path, encoding: str, out: Path) -
 
 
 def _attention(
-    translator: Translator,
-    lines: Sequence[str],
-    sentences: Sequence[Sequence[str]],
-    vocabulary: Vocabulary,
+    translator: Translator, lines: Sequence[str], sentences: Sequence[Sequence[str]]
 ) -> list[dict[str, Any]]:
     """Weights for a short, a middling and a long line; with one unknown word, where possible."""
 
     def unfitness(line: int, length: int) -> int:
-        unknown = sum(token not in vocabulary for token in sentences[line])
+        unknown = sum(t not in translator.frontend.source_vocabulary for t in sentences[line])
         return abs(len(sentences[line]) - length) + abs(unknown - 1)
 
     chosen = dict.fromkeys(

@@ -53,15 +53,12 @@ def _in_use(dictionary: Dictionary, frontend: Frontend) -> Dictionary:
     That is a word's translation if restoring would write it, and those of its others that the
     model can write itself. Of an unknown word that is always copied, nothing is kept.
     """
-    entries = []
+    rows, known = [], frontend.target_vocabulary
     for word in dictionary:
-        written = translate_word(word, dictionary, starts_sentence=True)
-        if written or word in frontend.source_vocabulary:
-            known = frontend.target_vocabulary
-            entries += [
-                e for e in dictionary.entries(word) if e.target == written or e.target in known
-            ]
-    return Dictionary(entries)
+        used = translate_word(word, dictionary, starts_sentence=True)
+        if used or word in frontend.source_vocabulary:
+            rows += [e for e in dictionary.entries(word) if e.target == used or e.target in known]
+    return Dictionary(rows)
 
 
 def model_files(folder: Path) -> list[Path]:

@@ -15,4 +15,4 @@ from pipeline.stages.stage import stage
 def build(recipe: Recipe, data: Path, checkpoints: Path, out: Path) -> None:
     from pipeline.runs.training import train  # a run that is fresh never loads torch
 
-    train(data, recipe.model, recipe.train, recipe.seed, recipe.device, checkpoints, out)
+    train(recipe, data, checkpoints, out)

@@ -74,28 +74,23 @@ class Manifest(BaseModel):
 
     def intact(self, folder: Path) -> dict[str, Fingerprint]:
         """Those of the files that are there as we wrote them."""
-        there = (name for name in self.files if (folder / name).is_file())
-        now = {name: fingerprint(folder / name, [self.files[name]]) for name in there}
-        return {
-            name: found for name, found in now.items() if found.digest == self.files[name].digest
-        }
+        there = {name: known for name, known in self.files.items() if (folder / name).is_file()}
+        now = {name: fingerprint(folder / name, [known]) for name, known in there.items()}
+        return {name: found for name, found in now.items() if found.digest == there[name].digest}
 
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
     """Create the folder, and keep other processes from working in it."""
     folder.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(folder / ".lock", timeout=0)
     try:
-        lock.acquire()
+        lock = FileLock(folder / ".lock", timeout=0).acquire()
     except Timeout:
         raise UserError(
             f"Another nmt command is working in {folder}. Wait for it, or choose another folder."
         ) from None
-    try:
+    with lock:
         yield
-    finally:
-        lock.release()
 
 
 @contextmanager
@@ -119,10 +114,6 @@ def output_folder(
             shutil.rmtree(aside, ignore_errors=True)
 
 
-def files_under(folder: Path) -> list[str]:
-    return sorted(p.relative_to(folder).as_posix() for p in folder.rglob("*") if p.is_file())
-
-
 def work_folder(model: Path) -> Path:
     """Beside a model folder, which stays small enough to hand on."""
     named = model if model.name not in ("", "..") else model.resolve()
@@ -138,14 +129,16 @@ def _publish(
     aside: Path, out: Path, inputs: Sequence[Path | None], origin: Origin | None, clear: bool
 ) -> None:
     before, read = Manifest.read(out), identities(inputs)
-    files = {name: fingerprint(aside / name) for name in files_under(aside)}
+    written = sorted(filter(Path.is_file, aside.rglob("*")))
+    files = {path.relative_to(aside).as_posix(): fingerprint(path) for path in written}
     is_input = {name for name in before.files | files if identities([out / name]) & read}
     ours = {name: found for name, found in before.intact(out).items() if name not in is_input}
     taken = {name: found for name, found in files.items() if (out / name).exists()}
     others = {name: found for name, found in taken.items() if name not in ours}
     in_the_way = sorted(others.keys() - Manifest(files=others).intact(out).keys())
     refuse_overwriting(inputs, (out / name for name in in_the_way))
-    if foreign := [name for name in in_the_way if name not in before.files]:
+    damaged = origin and (out / MANIFEST).exists() and not before.files  # any file may be ours
+    if not damaged and (foreign := [name for name in in_the_way if name not in before.files]):
         raise UserError(
             f"{out / foreign[0]} is not a file that nmt wrote, and would be overwritten. "
             "Move it, or choose another --out."

@@ -39,22 +39,16 @@ def write_blocks(paths: Sequence[Path], blocks: Iterable[Sequence[bytes]]) -> in
 def stop_requests() -> Iterator[threading.Event]:
     """Turn a first Ctrl-C or SIGTERM into an event. A second one acts at once."""
     stop = threading.Event()
-    in_main_thread = threading.current_thread() is threading.main_thread()
-    signals = (signal.SIGINT, signal.SIGTERM) if in_main_thread else ()
+    with ExitStack() as earlier:
 
-    def restore() -> None:
-        for number, handler in before.items():
-            signal.signal(number, handler)
+        def request_stop(*_: object) -> None:
+            stop.set()
+            earlier.close()
 
-    def request_stop(*_: object) -> None:
-        stop.set()
-        restore()
-
-    before = {number: signal.signal(number, request_stop) for number in signals}
-    try:
+        if threading.current_thread() is threading.main_thread():
+            for number in signal.SIGINT, signal.SIGTERM:
+                earlier.callback(signal.signal, number, signal.signal(number, request_stop))
         yield stop
-    finally:
-        restore()
 
 
 @contextmanager

@@ -1,7 +1,16 @@
+import numpy as np
 import pytest
 import sacrebleu
 
-from nmt.evaluation.scores import corpus_bleu, error_rates, symbols_are_spaced
+from nmt.evaluation.scores import corpus_bleu
+from nmt.evaluation.statistics import EditCounter, scores, symbols_are_spaced
+from nmt.settings.evaluation import EvaluateSettings
+
+
+def error_rates(outputs, references):
+    counter = EditCounter(EvaluateSettings(), [references])
+    lines = [counter([r], [o]) for o, r in zip(outputs, references, strict=True)]
+    return tuple(scores(m, np.sum([c[m] for c in lines], 0)).item() for m in counter.signatures)
 
 
 @pytest.mark.parametrize("language", ["zh", "zh-CN", "ZH_tw"])
@@ -16,10 +25,10 @@ def test_japanese_is_scored_with_or_without_mecab():
     assert corpus_bleu(["私は明日東京へ行きます。"], ["私は今日東京へ行きます。"], "ja") > 30
 
 
-def test_bleu_ignores_case_on_request_and_never_passes_100():
+def test_bleu_minds_case_and_never_passes_100():
     output, reference = ["LE CHAT EST LÀ."], ["Le chat est là."]
     assert corpus_bleu(output, reference, "fr") < 20
-    assert corpus_bleu(output, reference, "fr", lowercase=True) == 100
+    assert corpus_bleu(reference, reference, "fr") == 100
 
 
 def test_bleu_refuses_unequal_lists():

@@ -42,4 +42,4 @@ def test_only_words_that_a_reference_repeats_are_expected_to_survive():
     reference = split_words("Li, ami d'Obama, à Londres")
     output = split_words("Obama et Lille à London")
     result = words.survival([words.names(source)], [[reference]], {"s": [output]})
-    assert result == {"words": 2, "systems": {"s": {"kept": 1, "percent": 50}}}
+    assert result == {"words": 2, "systems": {"s": {"kept": 1, "percent": 50}}, "too_small": True}

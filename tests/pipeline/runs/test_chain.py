@@ -189,6 +189,14 @@ def test_a_damaged_manifest_is_stale(rerun, copy, text):
     assert not rerun()
 
 
+def test_files_beside_a_damaged_manifest_are_kept_and_made_again(rerun, copy):
+    (copy / "vocab/.manifest.json").write_text("{}")
+    before = (copy / "vocab/source.vocab").read_bytes()
+    assert list(rerun("vocab.size=50", until="vocab")) == ["vocab"]
+    assert (copy / "vocab/source.vocab.edited-1").read_bytes() == before
+    assert not rerun("vocab.size=50", until="vocab")
+
+
 def test_an_edit_that_keeps_size_and_time_is_seen(rerun, finished_run, tmp_path):
     corpus = shutil.copytree(finished_run / "download", tmp_path / "corpus")
     options = {"until": "download", "out": tmp_path / "new"}
