@@ -9,4 +9,4 @@ source "$(dirname "$0")/setup.sh"
 read_arguments g2p "$@"
 install
 
-run_ensemble g2p graphemes phonemes
+run_ensemble g2p

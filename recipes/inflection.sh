@@ -9,4 +9,4 @@ source "$(dirname "$0")/setup.sh"
 read_arguments inflection "$@"
 install
 
-run_ensemble inflection lemma form
+run_ensemble inflection

@@ -115,26 +115,22 @@ run_wmt14() {
   run_recipe "$1" "$out" ${data:+"${splits[@]}"}
 }
 
-# Runs a recipe that scores by error rate. With MEMBERS=N, trains N - 1 more models from other
-# seeds, and compares their ensemble with the first in OUT/ensemble.
-# usage: run_ensemble NAME SOURCE_LANG TARGET_LANG
+# Runs a recipe. With MEMBERS=N, trains N - 1 more models from other seeds, and compares their
+# ensemble with the first in OUT/ensemble.
+# usage: run_ensemble NAME
 run_ensemble() {
-  local seed jobs members=${MEMBERS:-1} models=(--model "$out/model") text=$out/download
+  local seed seeds first=$out/ensemble/variants/single
   run_recipe "$1" "$out"
-  ((members > 1)) && [[ -f $out/postprocess/restored.txt ]] || return 0
-  # Models this small gain more from running side by side than from threads.
-  jobs=$(env -u OMP_NUM_THREADS nproc) # which would take that variable for the number of cores
-  seq 2 "$members" | OMP_NUM_THREADS=1 xargs -P "$jobs" -I @@ \
-    nmt train "$recipes/$1.toml" --data "$out/bucket" ${sets[@]+"${sets[@]}"} \
-    --set seed=@@ --model "$out/members/@@"
-  for ((seed = 2; seed <= members; seed++)); do
-    models+=(--model "$out/members/$seed")
-  done
-  mkdir -p "$out/ensemble"
-  nmt translate "${models[@]}" --set search.length_penalty=0 ${sets[@]+"${sets[@]}"} \
-    "$text/test.$2" >"$out/ensemble/test.$3"
-  nmt evaluate --source "$text/test.$2" --reference "$text/test.$3" \
-    --hypothesis "single=$out/postprocess/restored.txt" \
-    --hypothesis "ensemble=$out/ensemble/test.$3" \
-    --set evaluate.metric=error_rate --out "$out/ensemble"
+  ((${MEMBERS:-1} > 1)) && [[ -f $out/postprocess/restored.txt ]] || return 0
+  mkdir -p "$first"
+  [[ ! -d $out/checkpoints ]] || cp -R "$out/checkpoints" "$first" # so it is not trained again
+  seeds=$(seq 2 "$MEMBERS")
+  {
+    echo "[single]"
+    for seed in $seeds; do printf '[seed-%s]\nseed = %s\n' "$seed" "$seed"; done
+    echo "[ensemble]"
+    echo "ensemble = ['single'$(for seed in $seeds; do printf ", 'seed-%s'" "$seed"; done)]"
+  } >"$out/ensemble/variants.toml"
+  nmt compare "$recipes/$1.toml" "$out/ensemble/variants.toml" --corpus "$out/download" \
+    --encoding utf-8 ${sets[@]+"${sets[@]}"} --out "$out/ensemble"
 }

@@ -3,10 +3,12 @@
 import csv
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
 import sys
+from itertools import permutations
 from pathlib import Path
 
 import pytest
@@ -142,3 +144,13 @@ def test_an_old_python_is_named_and_leaves_nothing_behind(tmp_path):
     assert "Python 3.10.1" in result.stderr
     assert result.returncode == 1
     assert not (tmp_path / "venv").exists()
+
+
+def test_an_ensemble_is_a_comparison_that_starts_with_the_runs_own_model(recipe, tmp_path):
+    stems = ["".join(letters) for letters in permutations("abkou", 3)]
+    for split, words in {"train": stems[10:], "dev": stems[:5], "test": stems[5:10]}.items():
+        write_lines(tmp_path / f"{split}.tsv", (f"{word}\t{word}s\tN;PL" for word in words))
+    result = recipe("inflection", tmp_path, "--out", tmp_path / "out", *QUICK, MEMBERS="3")
+    systems = json.loads((tmp_path / "out/ensemble/report/metrics.json").read_bytes())["systems"]
+    assert list(systems) == ["single", "seed-2", "seed-3", "ensemble"]
+    assert re.search("single: Training .* carrying on from 3", result.stderr)
