@@ -161,7 +161,7 @@ def test_a_likely_mistake_is_pointed_out(score, output, note):
         (["a"] * 3, ["a"] * 3, ["a"] * 2, "reference0 has 3, .*s has 2"),
         ([], [], [], "is empty"),
         (["a"], [" "], ["a"], "only blank lines"),
-        (["a"], ["a"], ["a " * 60_000], "line 1: over 100,000 characters"),
+        (["a"], ["a"], ["a " * 60_000], "line 1: over the limit of 100,000"),
     ],
 )
 def test_files_that_cannot_be_scored_are_refused(score, source, reference, output, message):
