@@ -59,7 +59,7 @@ def download(
     """Fetch or convert a corpus into raw text, `SPLIT.LANG`."""
     flags = {"langs": langs, "data.corpus": corpus, "data.encoding": encoding}
     recipe = load_recipe(settings, flags)
-    language_pair(langs)
+    language_pair(langs)  # which must differ, since they name the files
     _build("download", recipe, out, corpus_files=local_inputs(recipe.data, langs))
 
 
@@ -174,7 +174,7 @@ def train(
     if os.environ.get("RANK", "0") == "0":
         _build("train model", used, out, dictionary=words, **inputs)
     else:  # only torchrun's first process writes
-        Run(recipe=used, **inputs).build("train", out)
+        Run(recipe=used, **inputs).build("train", out=out)
 
 
 def translate(
@@ -241,8 +241,7 @@ def _build(stages: str, recipe: Recipe, out: Place, encoding: Any = "utf-8", **f
         run["provenance"] = recipe.model_dump(include={"langs", "evaluate"})
     opened = saved.report_folder if "report" in names else output_folder
     with opened(Path(out), list(paths_in(given))) as folder:
-        for name in names:
-            run.build(name, folder)
+        run.build(*names, out=folder)
 
 
 def _paths(value: Any) -> Any:

@@ -90,15 +90,12 @@ def accuracy_by_frequency(
         matched[name] = by_band(word for words in common for word in words.elements())
         produced[name] = by_band(word for line in output for word in line)
     bands = []
-    for band in merged_ranges(_FREQUENCY_BANDS, expected):
-        total = sum(expected[band.bins])
+    for label, bins, too_small in merged_ranges(_FREQUENCY_BANDS, expected):
+        total = sum(expected[bins])
         systems = {
-            name: _accuracy(sum(matched[name][band.bins]), sum(produced[name][band.bins]), total)
-            for name in outputs
+            n: _accuracy(sum(matched[n][bins]), sum(produced[n][bins]), total) for n in outputs
         }
-        bands.append(
-            {"label": band.label, "words": total, "too_small": band.too_small, "systems": systems}
-        )
+        bands.append({"label": label, "words": total, "too_small": too_small, "systems": systems})
     return bands
 
 

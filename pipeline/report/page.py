@@ -81,11 +81,6 @@ def _save_figures(
     return dict(zip(figures, map_blocks(save, figures), strict=True))
 
 
-def _flatten(settings: Metrics) -> Iterator[tuple[str, str]]:
-    for key, value in by_key(settings).items():
-        yield key, ", ".join(map(str, value)) if isinstance(value, list) else value
-
-
 def _template() -> Any:
     environment = Environment(
         loader=PackageLoader("pipeline.report", "."),
@@ -94,6 +89,6 @@ def _template() -> Any:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"display": display, "flatten": _flatten}
+    environment.filters |= {"display": display, "by_key": by_key}
     environment.tests |= {"score": lambda cell: isinstance(cell, Score)}
     return environment.get_template("page.html")

@@ -54,14 +54,10 @@ def compare(recipe: Recipe, variants: Sequence[Variant], out: Path) -> None:
         home, own = homes[variant.name], recipes[variant.name]
         run = Run(shared, recipe=own, checkpoints=home / "checkpoints")
 
-        def build(folder: Path) -> None:
-            run.build("train", folder)
-            run.build("model", folder)
-
         inputs = list(
             files_of([run["data"], run["dictionary"], own.base and model_files(own.base)])
         )
-        version = find_stage("train").version
+        build, version = partial(run.build, "train", "model"), find_stage("train").version
         ensure(Task("train", home / "model", own.select(*TRAINING), inputs, build, version), out)
 
     def translate(variant: Variant) -> None:
@@ -78,9 +74,9 @@ def compare(recipe: Recipe, variants: Sequence[Variant], out: Path) -> None:
         shared["marked"] = [variant.name for variant in variants if variant.markers]
         shared["source_vocab"] = shared["data"] / "source.vocab" if aligned else None
         with report_folder(out / "report", ()) as folder:
-            shared.build("evaluate", folder)
+            shared.build("evaluate", out=folder)
             write_metrics(folder / INSPECTION, _inspect(variants, homes, shared["source"]))
-            shared.build("report", folder)
+            shared.build("report", out=folder)
 
 
 def _inspect(

@@ -29,7 +29,8 @@ def plot(runs: Sequence[Path], recipe: Recipe, out: Path | None, summary: bool) 
             from pipeline.report.overlay import overlay  # which loads sacreBLEU
 
             overlay(runs, folder)
-        Run(recipe=recipe, scores=folder if summary or others else first).build("report", folder)
+        scores = folder if summary or others else first
+        Run(recipe=recipe, scores=scores).build("report", out=folder)
     if intact:  # the numbers are the same, so a run's report stage is still fresh
         Manifest(files=Manifest.read(home).files, origin=before.origin).write(home)
     return home

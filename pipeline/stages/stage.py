@@ -47,11 +47,11 @@ class Run(dict[str, Any]):
     def __missing__(self, name: str) -> str | None:
         return "utf-8" if name == "encoding" else None
 
-    def build(self, name: str, out: Path) -> None:
-        """Do a stage's work in `out`, whatever was done before."""
-        stage = find_stage(name)
-        stage.build(**self._inputs(stage), out=out)
-        self.update(self._find(stage.outputs, out))
+    def build(self, *names: str, out: Path) -> None:
+        """Do these stages' work in the one folder `out`, whatever was done before."""
+        for stage in map(find_stage, names):
+            stage.build(**self._inputs(stage), out=out)
+            self.update(self._find(stage.outputs, out))
 
     def ensure(self, name: str, root: Path, out: Path | None = None) -> bool:
         """Bring a stage up to date, in `out` or `root/NAME`. Return whether it had to be built."""
@@ -61,8 +61,7 @@ class Run(dict[str, Any]):
         keys, inputs = stage.settings, self._inputs(stage)
         settings = keys(recipe) if callable(keys) else recipe.select(*keys)
         files = list(files_of(stage.reads(self) if stage.reads else inputs))
-        build = partial(stage.build, **inputs)
-        task = Task(name, out, settings, files, lambda folder: build(out=folder), stage.version)
+        task = Task(name, out, settings, files, partial(stage.build, **inputs), stage.version)
         built = ensure(task, root, list(paths_in([self["corpus_files"], self["base"]])))
         self.update(self._find(stage.outputs, out))
         return built
@@ -92,6 +91,5 @@ def paths_in(value: object) -> Iterator[Path]:
 def files_of(value: object) -> Iterator[Path]:
     """The same, with each stage's folder replaced by the files that it wrote."""
     for path in paths_in(value):
-        yield from (
-            map(path.joinpath, sorted(Manifest.read(path).files)) if path.is_dir() else [path]
-        )
+        names = sorted(Manifest.read(path).files) if path.is_dir() else ["."]
+        yield from map(path.joinpath, names)

@@ -19,7 +19,7 @@ class Task(NamedTuple):
     out: Path
     settings: Mapping[str, Any]  # by dotted key
     inputs: Sequence[Path]
-    build: Callable[[Path], None]  # fills the empty folder that it is given
+    build: Callable[..., None]  # fills the empty folder `out`
     version: int = 1
 
 
@@ -48,7 +48,7 @@ def ensure(task: Task, root: Path, protected: Sequence[Path] = ()) -> bool:
     logger.info(f"[{task.name}] {'; '.join(reasons[:2])}{more}")
     started = time.monotonic()
     with output_folder(task.out, [*task.inputs, *protected], origin, clear=True) as folder:
-        task.build(folder)
+        task.build(out=folder)
     logger.info(f"[{task.name}] done in {time.monotonic() - started:.1f} s")
     return True
 

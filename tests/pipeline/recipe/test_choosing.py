@@ -145,7 +145,7 @@ def test_a_stored_run_that_chose_nothing_keeps_its_settings(
     train = [out / "download/train.en", out / "download/train.fr"]
     nothing = ['{"settings": {}}']  # as 0.2.0 stored it, for a run that began without choosing
     task = Task(
-        "choose", out / "choose", {}, train, lambda to: write_lines(to / "choices.json", nothing)
+        "choose", out / "choose", {}, train, lambda out: write_lines(out / "choices.json", nothing)
     )
     ensure(task, out)
     built()

@@ -35,7 +35,7 @@ def score(tmp_path):
             marked=marked,
             raw_train=(known.get("train_source"), known.get("train_target")),
             source_vocab=known.get("source_vocab"),
-        ).build("evaluate", folder)
+        ).build("evaluate", out=folder)
         return json.loads((folder / "metrics.json").read_bytes())
 
     return run
