@@ -16,6 +16,7 @@ from nmt.errors import UserError
 logger = logging.getLogger(__name__)
 # Torch's builds: the oldest driver for each, and its lowest and highest compute capability.
 _BUILDS = {"cu130": (580, 7.5, 99.0), "cu126": (525, 5.0, 9.0)}
+_CUDA = {"cu130": "13.", "cu126": "12.6"}  # the versions that do as well as each
 _NO_GPU_MEMORY = re.compile("out of memory|_STATUS_ALLOC_FAILED")
 
 
@@ -80,7 +81,7 @@ def _remedy(name: str, driver: int, capability: float) -> str:
     usable = [build for build, oldest in fitting.items() if driver >= oldest]
     build = usable[0] if usable else min(fitting, key=fitting.__getitem__)
     needs = [] if usable else [f"driver {fitting[build]} or later"]
-    if build != f"cu{torch.version.cuda}".replace(".", ""):
+    if not (torch.version.cuda or "").startswith(_CUDA[build]):
         index = f"--index-url https://download.pytorch.org/whl/{build}"
         needs.append(f"torch's {build} build: `pip install --force-reinstall torch {index}`")
     return f" The {name}, with driver {driver}, needs {' and '.join(needs)}." if needs else ""
