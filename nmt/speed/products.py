@@ -26,8 +26,8 @@ def prepared_product(weight: Tensor, bias: Tensor | None, dtype: torch.dtype) ->
 
 
 def large_product(left: Tensor, right: Tensor) -> Tensor:
-    """`left @ right`. On AMD's CPUs, torch's usual library is half as fast."""
-    if has_onednn(left.device, left.dtype) and _onednn_works(left.dtype):
+    """`left @ right`. In float32 on AMD's CPUs, torch's usual library is half as fast."""
+    if left.dtype == torch.float32 and has_onednn(left.device) and _onednn_works(left.dtype):
         return _unpacked_product(left, right)
     return left @ right
 

@@ -51,8 +51,8 @@ class _SoftmaxLoss(torch.autograd.Function):
         weight, bias = aligned(weight, features.dtype), aligned(bias, features.dtype, -torch.inf)
         logits = prepared_product(weight, bias, features.dtype)
         entries = _BLOCK_ENTRIES["gpu" if is_gpu(features.device) else "cpu"]
-        blocks = -(-len(features) * len(weight) // entries)
-        rows = max(256, -(-len(features) // blocks // 2) * 2)  # even, to keep twos together
+        # Few sizes, since oneDNN keeps code for each. They are even, which keeps twos together.
+        rows = max(256, entries // len(weight) // 128 * 128)
         loss, to_features = token_weights.new_zeros(()), []
         totals: list[Tensor] = []
         parts = (
@@ -68,8 +68,10 @@ class _SoftmaxLoss(torch.autograd.Function):
                 gap = errors[0::2] - errors[1::2]
                 errors[0::2].add_(gap, alpha=consistency)
                 errors[1::2].sub_(gap, alpha=consistency)
-            right = errors.gather(1, label).float()
-            errors.scatter_(1, label, (right - 1 + smoothing).to(errors.dtype))
+            # By index, since a CPU's `scatter_` converts a whole bfloat16 tensor and back.
+            right = label[:, 0] + torch.arange(len(label), device=label.device) * len(weight)
+            lowered = errors.view(-1).index_select(0, right).float() - 1 + smoothing
+            errors.view(-1).index_copy_(0, right, lowered.to(errors.dtype))
             if smoothing:
                 errors -= smoothing / words
             # Token weights scale the narrow operand of each product, not the wide `errors`.
