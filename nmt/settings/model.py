@@ -92,6 +92,10 @@ class ModelSettings(Section):
             return "rctm" if self.encoder == "conv-ngram" else "plain"
         return "bahdanau" if self.attention in ("additive", "position") else "luong"
 
+    @property
+    def feeds_input(self) -> bool:
+        return self.decoder == "luong" and self.input_feeding is not False
+
     def _conflicts(self) -> Iterator[str]:
         encoder, attention = f"model.encoder={self.encoder}", f"model.attention={self.attention}"
         if not self.recurrent_encoder:

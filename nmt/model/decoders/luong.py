@@ -18,10 +18,10 @@ class LuongDecoder(StackedDecoder):
     attends = True
 
     def __init__(self, settings: ModelSettings, encoder: Encoder) -> None:
-        size, feeds_input = settings.hidden_size, settings.input_feeding is not False
-        super().__init__(settings, encoder, fed_size=size * feeds_input)
+        size = settings.hidden_size
+        super().__init__(settings, encoder, fed_size=size * settings.feeds_input)
         self.combine = StepLinear(encoder.width + size, size)
-        self.output_size, self.feeds_input = size, feeds_input
+        self.output_size, self.feeds_input = size, settings.feeds_input
 
     def start(self, encoded: Encoded, target_lengths: Tensor, steps: int) -> tuple[_State, _Memory]:
         stack, summary = self.first_state(encoded)

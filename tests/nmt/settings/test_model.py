@@ -16,7 +16,7 @@ def test_every_named_preset_is_valid_at_its_papers_size():
 
 def test_other_settings_override_a_preset():
     settings = ModelSettings.parse({"preset": "luong-local-p", "layers": 2})
-    assert (settings.layers, settings.window, settings.decoder) == (2, "local-p", "luong")
+    assert (settings.layers, settings.window, settings.feeds_input) == (2, "local-p", True)
 
 
 def test_input_feeding_is_off_where_it_cannot_apply():
