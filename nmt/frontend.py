@@ -1,34 +1,27 @@
 """The text side of a model: from raw lines to its ids, and from its tokens back to a line."""
 
 import json
-import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 from nmt.errors import UserError
-from nmt.rare.glossary import Glossary
-from nmt.rare.restore import Terms
+from nmt.line.reading import Reader, training_tokens
+from nmt.line.tokens import MAX_TOKENS
+from nmt.line.writing import Writer
+from nmt.rare.dictionary import Dictionary
+from nmt.rare.restore import Restorer
 from nmt.rare.schemes import SCHEMES
-from nmt.settings.rare import SchemeName
-from nmt.text.languages import sentence_separator
-from nmt.text.moses import bare
-from nmt.text.sentences import split_sentences
-from nmt.text.tokenizers import Tokenizer, load_tokenizer, save_tokenizer, tokenizer_files
+from nmt.settings.rare import RestoreSettings, SchemeName
+from nmt.text.marks import bare
+from nmt.text.tokenizers import Tokenizer, is_prose, load_tokenizer, save_tokenizer, tokenizer_files
 from nmt.text.vocabulary import Vocabulary
 
-MAX_TOKENS = 1_000  # in one sentence that a model reads or scores
+__all__ = ["MAX_TOKENS", "Frontend", "adopt_tokens"]
+
 _SIDES = ("source", "target")
 _SCHEME_FILE = "scheme.json"
-_PAUSES = frozenset(",;:，、；：–—")
-
-
-class Segment(NamedTuple):
-    """What is translated in one go: a sentence, or part of a very long one."""
-
-    tokens: list[str]
-    terms: Terms
 
 
 @dataclass(frozen=True)
@@ -78,34 +71,30 @@ class Frontend:
     def langs(self) -> tuple[str, str]:
         return self.source_tokenizer.language, self.target_tokenizer.language
 
+    @property
+    def tokenizers(self) -> tuple[Tokenizer, Tokenizer]:
+        return self.source_tokenizer, self.target_tokenizer
+
     def same_as(self, other: "Frontend") -> bool:
         """Whether the two give the same ids, so that their models can work together."""
 
         def identity(of: Frontend) -> list[object]:
-            tokenizers = (of.source_tokenizer, of.target_tokenizer)
-            kinds = [(t.kind, t.lowercase, t.pieces and t.pieces.model) for t in tokenizers]
+            kinds = [(t.kind, t.lowercase, t.pieces and t.pieces.model) for t in of.tokenizers]
             return [of.scheme, kinds, of.source_vocabulary.tokens, of.target_vocabulary.tokens]
 
         return identity(self) == identity(other)
 
-    def segments(self, line: str, glossary: Glossary | None, longest: int | None) -> list[Segment]:
-        """Tokenize a line; given `longest`, as sentences and parts of at most that many tokens."""
-        language = self.source_tokenizer.language
-        segments: list[Segment] = []
-        for sentence in split_sentences(line, language) if longest else [line]:
-            if glossary:
-                whole = Segment(
-                    *glossary.protect(sentence, self.source_tokenizer, self.target_tokenizer)
-                )
-            else:
-                whole = Segment(self.source_tokenizer.tokenize(sentence), {})
-            segments += _parts(whole, min(longest or MAX_TOKENS, MAX_TOKENS))
-        return segments
+    @cached_property
+    def reader(self) -> Reader:
+        return Reader(self.source_tokenizer, self.source_vocabulary, is_prose(self.tokenizers))
 
-    def join(self, translations: Iterable[Sequence[str]]) -> str:
-        """One line from the tokens of each of its segments."""
-        texts = filter(None, map(self.target_tokenizer.detokenize, translations))
-        return sentence_separator(self.target_tokenizer.language).join(texts)
+    def writer(self, dictionary: Dictionary, settings: RestoreSettings) -> Writer:
+        restorer = Restorer(self.scheme, dictionary, self.source_vocabulary, settings)
+        return Writer(self.tokenizers, (self.source_vocabulary, self.target_vocabulary), restorer)
+
+    def as_trained(self, line: str, side: int) -> list[str]:
+        """The tokens that a source (0) or target (1) line would have had in training."""
+        return training_tokens(line, self.tokenizers, side).split()
 
     def source_ids(self, tokens: Sequence[str]) -> list[int]:
         annotated = SCHEMES[self.scheme].annotate_source(tokens, self.source_vocabulary)
@@ -123,19 +112,5 @@ def adopt_tokens(
 ) -> list[list[str]]:
     """Keep the positions of text tokenized elsewhere, giving punctuation its usual join marks."""
     usual = {bare(word): word for word in reversed(vocabulary.words)}
-    cased = (line.lower() if tokenizer.lowercase else line for line in lines)
+    cased = map(tokenizer.cased, lines)
     return [[usual.get(token, token) for token in line.split()] for line in cased]
-
-
-def _parts(segment: Segment, longest: int) -> Iterator[Segment]:
-    """Cut into parts of similar size, after a comma or the like where one is near."""
-    tokens, start = segment.tokens, 0
-    while left := len(tokens) - start:
-        end = start + math.ceil(left / math.ceil(left / longest))
-        if left > longest:
-            near = range((start + end) // 2 + 1, start + longest + 1)
-            pauses = [at for at in near if bare(tokens[at - 1]) in _PAUSES]
-            end = min((abs(at - end), at) for at in pauses)[1] if pauses else end
-        terms = {i - start: term for i, term in segment.terms.items() if start <= i < end}
-        yield Segment(tokens[start:end], terms)
-        start = end

@@ -8,9 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nmt.align.links import Link
-from nmt.frontend import Segment
+from nmt.line.checks import Check
+from nmt.line.segments import Segment
+from nmt.line.writing import Output, Written
 from nmt.rare.attention import hard_links
-from nmt.rare.restore import Replacement, Restored
+from nmt.rare.restore import Replacement
 from nmt.rare.schemes import word_steps
 from nmt.search.backend import Forced
 from nmt.search.history import Hypothesis
@@ -30,6 +32,7 @@ class Translation(NamedTuple):
     tokens: list[str]  # as the model wrote them, markers included
     replacements: list[Replacement]
     attention_blocks: list[_Block]  # one a segment; a long line's whole matrix would be huge
+    failed: tuple[Check, ...] = ()  # the checks that it fails
 
     @property
     def attention(self) -> NDArray[np.float32] | None:
@@ -50,20 +53,20 @@ class Translation(NamedTuple):
     @classmethod
     def of(
         cls,
-        text: str,
+        written: Written,
         segments: Sequence[Segment],
         parts: Sequence[Hypothesis],
-        outputs: Sequence[list[str]],
-        restored: Sequence[Restored],
+        outputs: Sequence[Output],
     ) -> "Translation":
         """Put a line's segments end to end, with positions counted over the whole line."""
         score, log_probability = sum(p.score for p in parts), sum(p.log_probability for p in parts)
-        whole, words = cls(text, score, log_probability, [], [], [], []), 0
-        for segment, part, output, result in zip(segments, parts, outputs, restored, strict=True):
+        whole, words = cls(written.text, score, log_probability, [], [], [], [], written.failed), 0
+        each = zip(segments, parts, outputs, written.replacements, strict=True)
+        for segment, part, (output, _), replacements in each:
             start = len(whole.source)
             if part.attention is not None:
                 whole.attention_blocks.append(_Block(start, len(whole.tokens), part.attention))
-            for found in result.replacements:
+            for found in replacements:
                 place = None if found.source_position is None else start + found.source_position
                 moved = found._replace(position=words + found.position, source_position=place)
                 whole.replacements.append(moved)

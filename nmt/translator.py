@@ -4,7 +4,7 @@ import logging
 import math
 from collections.abc import Iterable, Sequence
 from copy import copy
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 from os import PathLike
 from pathlib import Path
@@ -13,16 +13,18 @@ from typing import Any, Self
 import numpy as np
 
 from nmt.errors import UserError
-from nmt.frontend import MAX_TOKENS, Frontend, Segment
+from nmt.frontend import MAX_TOKENS, Frontend
+from nmt.line.segments import Line, Segment
+from nmt.line.writing import Output
 from nmt.model.config import DICTIONARY_FILE, ModelConfig
 from nmt.rare.dictionary import Dictionary
 from nmt.rare.glossary import Glossary
-from nmt.rare.restore import Restored, Restorer
 from nmt.results import Score, Translation
 from nmt.search.backend import Backend
 from nmt.search.batching import in_batches
 from nmt.search.beam import beam_search, best_combinations
 from nmt.search.history import Hypothesis
+from nmt.search.runaway import blocking, is_phrase, runs_on
 from nmt.search.shortlist import CandidateLists
 from nmt.settings.rare import RestoreSettings
 from nmt.settings.search import SearchSettings, check_needs
@@ -45,15 +47,10 @@ class Translator:
     ) -> None:
         self.backend, self.frontend, self.dictionary = backend, frontend, dictionary or Dictionary()
         self.settings = settings or SearchSettings()
-        self.restorer = Restorer(
-            frontend.scheme,
-            self.dictionary,
-            frontend.source_vocabulary,
-            restore or RestoreSettings(),
-        )
+        self.writer = frontend.writer(self.dictionary, restore or RestoreSettings())
         check_needs(
             self.settings,
-            self.restorer.settings,
+            self.writer.restorer.settings,
             attention=backend.attends,
             dictionary=bool(self.dictionary),
         )
@@ -108,19 +105,14 @@ class Translator:
             other = copy(self)  # shares the models
             other.settings = SearchSettings.parse(self.settings.model_dump() | {"n_best": n_best})
             return other.decode(lines, glossary, whole=whole)
-        lines = _as_lines(lines)
-        found = self.decode_segments(self.split(lines, glossary, whole=whole))
-        return [
-            [translations[0]._replace(text=line)] if len(line) > MAX_LINE_LENGTH else translations
-            for line, translations in zip(lines, found, strict=True)
-        ]
+        return self.decode_lines(self.read(_as_lines(lines), glossary, whole=whole))
 
-    def decode_segments(self, lines: Sequence[Sequence[Segment]]) -> list[list[Translation]]:
-        beams = iter(self.search([segment for segments in lines for segment in segments]))
+    def decode_lines(self, lines: Sequence[Line]) -> list[list[Translation]]:
+        beams = iter(self.search([segment for line in lines for segment in line.segments]))
         results = []
-        for segments in lines:
-            best = best_combinations(list(islice(beams, len(segments))), self.settings.n_best)
-            results.append([self._finish(segments, parts) for parts in best])
+        for line in lines:
+            best = best_combinations(list(islice(beams, len(line.segments))), self.settings.n_best)
+            results.append([self._finish(line, parts) for parts in best])
         return results
 
     def score(self, sources: Iterable[str], targets: Iterable[str]) -> list[Score]:
@@ -132,8 +124,8 @@ class Translator:
             if len(line) > MAX_LINE_LENGTH:
                 raise _too_long(line, f"{MAX_LINE_LENGTH:,} characters")
         return self.score_tokens(
-            [self.frontend.source_tokenizer.tokenize(line) for line in sources],
-            [self.frontend.target_tokenizer.tokenize(line) for line in targets],
+            [self.frontend.as_trained(line, 0) for line in sources],
+            [self.frontend.as_trained(line, 1) for line in targets],
         )
 
     def score_tokens(
@@ -152,37 +144,58 @@ class Translator:
 
     def sentence_vectors(self, lines: Iterable[str]) -> np.ndarray:
         """The encoder's summary of each line, [N, W]; an ensemble's first member gives them."""
-        tokenize = self.frontend.source_tokenizer.tokenize
-        ids = [self.frontend.source_ids(tokenize(line)[:MAX_TOKENS]) for line in _as_lines(lines)]
+        sentences = (self.frontend.as_trained(line, 0) for line in _as_lines(lines))
+        ids = [self.frontend.source_ids(tokens[:MAX_TOKENS]) for tokens in sentences]
         return np.array(in_batches(self.backend.summarize, ids, len, self.settings.batch_size))
 
-    def split(
+    def read(
         self, lines: Sequence[str], glossary: Glossary | None = None, *, whole: bool = False
-    ) -> list[list[Segment]]:
-        """Each line's segments. A blank line has none, nor has one past the length limit."""
-        if glossary is None and not whole and self.frontend.source_tokenizer.kind == "moses":
-            glossary = Glossary()  # which keeps addresses in one piece
+    ) -> list[Line]:
+        """Each line's segments. One without words has none, nor has one past the length limit."""
         longest = None
         if self.settings.split_sentences and not whole:
             longest = max(50, math.ceil(1.25 * self.backend.longest_source))
         if too_long := sum(len(line) > MAX_LINE_LENGTH for line in lines):
             logger.warning(f"Copying {too_long} line(s) of over {MAX_LINE_LENGTH:,} characters.")
+        read = partial(self.frontend.reader.read, literal=whole or not self.settings.protect)
         return [
-            [] if len(line) > MAX_LINE_LENGTH else self.frontend.segments(line, glossary, longest)
+            Line([], line) if len(line) > MAX_LINE_LENGTH else read(line, glossary, longest)
             for line in lines
         ]
 
     def search(self, segments: Sequence[Segment]) -> list[list[Hypothesis]]:
         """Each segment's `n_best` hypotheses, as the model wrote them."""
+        beams = self._search(
+            [segment.tokens for segment in segments], self.settings, self._candidate_lists
+        )
+        runaways: dict[bool, list[int]] = {}
+        for i, (segment, (best, *_)) in enumerate(zip(segments, beams, strict=True)):
+            if runs_on(segment, best.words, self.frontend, self.backend.length_ratio):
+                runaways.setdefault(is_phrase(segment), []).append(i)
+        for phrase, chosen in runaways.items():
+            sources = [self.frontend.reader.closed(segments[i]) for i in chosen]
+            lists = self._own_lists if phrase else self._candidate_lists
+            again = self._search(sources, blocking(self.settings, phrase, bool(lists)), lists)
+            for i, beam in zip(chosen, again, strict=True):
+                beams[i] = [found.trimmed(len(segments[i].tokens)) for found in beam]
+        return beams
 
-        def search_batch(sources: list[list[str]]) -> list[list[Hypothesis]]:
-            lists = self._candidate_lists
-            shortlist = lists.for_batch(sources) if lists else None
-            ids = list(map(self.frontend.source_ids, sources))
-            return beam_search(self.backend, ids, self.settings, shortlist)
+    def _search(
+        self, sources: list[list[str]], settings: SearchSettings, lists: CandidateLists | None
+    ) -> list[list[Hypothesis]]:
+        def search_batch(batch: list[list[str]]) -> list[list[Hypothesis]]:
+            shortlist = lists.for_batch(batch) if lists else None
+            ids = list(map(self.frontend.source_ids, batch))
+            return beam_search(self.backend, ids, settings, shortlist)
 
-        size = min(self.settings.batch_size, _MAX_HYPOTHESES // self.settings.beam)
-        return in_batches(search_batch, [segment.tokens for segment in segments], len, size)
+        size = min(settings.batch_size, _MAX_HYPOTHESES // settings.beam)
+        return in_batches(search_batch, sources, len, size)
+
+    @cached_property
+    def _own_lists(self) -> CandidateLists | None:
+        """Nothing but a phrase's own words' best translations."""
+        vocabulary = self.frontend.target_vocabulary
+        return CandidateLists(self.dictionary, vocabulary, 0, 1) if self.dictionary else None
 
     @cached_property
     def _candidate_lists(self) -> CandidateLists | None:
@@ -196,18 +209,10 @@ class Translator:
         )
         return CandidateLists(self.dictionary, vocabulary, frequent, translations)
 
-    def _finish(self, segments: Sequence[Segment], parts: Sequence[Hypothesis]) -> Translation:
-        outputs = [self.frontend.target_vocabulary.decode(part.words) for part in parts]
-        restored = list(map(self._restore, segments, parts, outputs))
-        text = self.frontend.join(result.tokens for result in restored)
-        return Translation.of(text, segments, parts, outputs, restored)
-
-    def _restore(self, segment: Segment, part: Hypothesis, tokens: list[str]) -> Restored:
-        source, target = self.frontend.source_vocabulary, self.frontend.target_vocabulary
-        unmarked = min(part.words) >= len(target) - len(target.words)
-        if unmarked and not segment.terms and all(word in source for word in segment.tokens):
-            return Restored(tokens, [])  # the usual case, for which weighing evidence is slow
-        return self.restorer.restore(segment.tokens, tokens, part.attention, segment.terms)
+    def _finish(self, line: Line, parts: Sequence[Hypothesis]) -> Translation:
+        decode = self.frontend.target_vocabulary.decode
+        outputs = [Output(decode(part.words), part.attention) for part in parts]
+        return Translation.of(self.writer.write(line, outputs), line.segments, parts, outputs)
 
 
 def _too_long(line: str, limit: str) -> UserError:

@@ -97,7 +97,7 @@ def plain_loop(
     shortlist: Shortlist | None,
 ) -> History:
     """Take steps until all sentences are done, dropping each from the batch when it is."""
-    beams, states, memories = begin(ensemble, batch, steps)
+    beams, states, memories = begin(ensemble, settings, batch, steps)
     if shortlist:
         words, bias = (torch.from_numpy(part).to(ensemble.device) for part in shortlist[1:])
         softmaxes = [

@@ -113,9 +113,9 @@ class _FixedSearch:
     def start(self) -> None:
         """Fill each beam with its empty hypothesis, then copies that nothing can continue."""
         batch, _ = self._buffers["inputs"]
-        beams, states, memories = begin(self._ensemble, batch, self._steps)
+        beams, states, memories = begin(self._ensemble, self._settings, batch, self._steps)
         beam = self._settings.beam
-        wide = (part.expand(-1, beam, -1) for part in beams[2:])
+        wide = map_tensors(lambda part: part.expand(-1, beam, -1), tuple(beams[2:]))
         beams = Beams(beams.shortest, beams.longest, *wide)
         spare = torch.arange(beam, device=self._ensemble.device).view(1, -1, 1) > 0
         scores, live = beams.scores.masked_fill(spare, -math.inf), beams.live & ~spare

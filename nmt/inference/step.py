@@ -17,10 +17,11 @@ from nmt.model.decoders.base import Memory, State
 from nmt.search.backend import SearchBatch
 from nmt.settings.search import SearchSettings
 from nmt.speed.products import Product
-from nmt.text.vocabulary import BOS, EOS, PAD
+from nmt.text.vocabulary import BOS, EOS, PAD, SPECIALS
 
 _BLOCK = 64
 _FREE_WORDS = 2
+_REMEMBERED = 32  # tokens, among which repeats are blocked
 
 
 class Beams(NamedTuple):
@@ -32,6 +33,8 @@ class Beams(NamedTuple):
     scores: Tensor  # [B, K, 1], summed log-probabilities
     lengths: Tensor  # [B, K, 1]
     live: Tensor  # [B, K, 1], false once finished
+    recent: Tensor | None = None  # [B, K, W], the words 1 to W back, if repeats are blocked
+    matched: Tensor | None = None  # [B, K, W], how many of the latest equal the one that far back
 
 
 class Step(NamedTuple):
@@ -42,7 +45,7 @@ class Step(NamedTuple):
 
 
 def begin(
-    ensemble: Ensemble, batch: SearchBatch[Tensor], steps: int
+    ensemble: Ensemble, settings: SearchSettings, batch: SearchBatch[Tensor], steps: int
 ) -> tuple[Beams, tuple[State, ...], tuple[Memory, ...]]:
     """Encode the sources for a search of at most `steps`, and give each one empty hypothesis."""
     source, shortest, longest = batch
@@ -55,6 +58,9 @@ def begin(
         lengths=torch.zeros_like(scores),
         live=torch.ones_like(scores, dtype=torch.bool),
     )
+    if settings.block_repeats:
+        nothing = beams.words.new_full((len(source), 1, _REMEMBERED), PAD)
+        beams = beams._replace(recent=nothing, matched=torch.zeros_like(nothing))
     return beams, *ensemble.start(source, longest, steps)
 
 
@@ -68,15 +74,28 @@ def take_step(
     bias: Tensor | None,
 ) -> Step:
     features, attention, states = ensemble.advance(beams.words.view(-1), states, memories)
-    beams, parents = _extend(beams, ensemble.predict(features, softmaxes, bias), settings)
-    return Step(beams, parents, attention, states)
+    log_probabilities = ensemble.predict(features, softmaxes, bias)
+    recent, matched = beams.recent, beams.matched
+    if recent is None or matched is None or not settings.block_repeats:
+        return Step(*_extend(beams, log_probabilities, settings), attention, states)
+    # A word is blocked if it would complete a doubled phrase, or a repeat of the length set.
+    enough = torch.arange(_REMEMBERED, device=recent.device).clamp_(max=settings.block_repeats - 1)
+    log_probabilities.scatter_(
+        1, recent.masked_fill(matched < enough, PAD).flatten(0, 1), -math.inf
+    )
+    beams, parents = _extend(beams, log_probabilities, settings)
+    recent, matched = (each.flatten(0, 1)[parents[..., 0]] for each in (recent, matched))
+    # Markers are remembered as padding: all alike, and never blocked, as a name takes several.
+    words = beams.words.masked_fill(beams.words < len(SPECIALS) + ensemble.markers, PAD)
+    recent, matched = torch.cat([words, recent[..., :-1]], 2), (matched + 1) * (recent == words)
+    return Step(beams._replace(recent=recent, matched=matched), parents, attention, states)
 
 
 def _extend(
     beams: Beams, log_probabilities: Tensor, settings: SearchSettings
 ) -> tuple[Beams, Tensor]:
     """Keep the best continuations, and give the row that each one continues."""
-    shortest, longest, _, scores, lengths, live = beams
+    shortest, longest, _, scores, lengths, live, *_ = beams
     sentences, width, _ = live.shape
     log_probabilities = log_probabilities.view(sentences, width, -1)
     lengths, finished = lengths + live, ~live

@@ -1,7 +1,8 @@
 """Where in the output each unknown source word belongs, decided for a whole sentence at once."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -18,6 +19,7 @@ _UNKNOWN_BONUS = 1.0
 _OFF_BY_ONE = 0.02  # for each position away from the marker's own pointer: it breaks near-ties
 _REACH = 4  # positions, beyond which a pointer says nothing
 _LOWEST_SCORE = -1.5
+_OWN_PEAK = 2  # attention to a name itself counts this many times that to its neighbours
 
 
 class Place(NamedTuple):
@@ -39,6 +41,37 @@ class Evidence:
     translated: Sequence[int]  # known source words whose translation the output already has
     pointers: Mapping[int, int]  # output position > the source position that its marker names
     attention: np.ndarray | None  # [T, S]
+
+    def select(self, rows: Sequence[int], words: Sequence[str]) -> "Evidence":
+        """For an output of other `words`, each of which takes the place of the one at its row."""
+        if words == self.words:
+            return self
+        pointers = {j: self.pointers[row] for j, row in enumerate(rows) if row in self.pointers}
+        attention = None if self.attention is None else self.attention[list(rows)]
+        return replace(self, words=words, pointers=pointers, attention=attention)
+
+    def merge(self, starts: Sequence[int], source: Sequence[str]) -> "Evidence":
+        """For a `source` of longer words, each of which begins at one of the old one's `starts`."""
+        if len(source) == len(self.source):
+            return replace(self, source=source)
+
+        def word(position: int) -> int:
+            return max(bisect_right(starts, position) - 1, 0)
+
+        return Evidence(
+            source,
+            self.words,
+            sorted(set(map(word, self.unknown))),
+            list(map(word, self.translated)),
+            {j: word(i) for j, i in self.pointers.items()},
+            None if self.attention is None else np.add.reduceat(self.attention, starts, 1),
+        )
+
+    def weight(self, j: int, i: int) -> float:
+        """The attention of output word `j` to source word `i`, or else how near they are."""
+        if self.attention is None:
+            return -abs(j / len(self.words) - i / len(self.source))
+        return float(self.attention[j, i])
 
     def locate(self, markers: Sequence[int]) -> list[Place]:
         """A place for each marker. The surest chooses first, and no source word is taken twice."""
@@ -104,8 +137,20 @@ class Evidence:
         """Places for consecutive source words that no marker took."""
         found_by: Finding = "position"
         j = round(name[0] * len(self.words) / len(self.source))
-        if self.attention is not None and self.attention[:, name[0]].any():
-            j, found_by = int(self.attention[:, name[0]].argmax()), "attention"
+        if self.attention is not None and self.attention.any():
+            j, found_by = _gap_for(name, self.attention), "attention"
         while j and self.words[j - 1].endswith(JOIN) and self.words[j - 1][0].isalpha():
             j -= 1  # never between `l'` and `eau`
         return (Place(j, False, i, found_by) for i in name)
+
+
+def _gap_for(name: Sequence[int], attention: np.ndarray) -> int:
+    """Where attention to the name peaks, or else beside the word that renders a neighbour."""
+    peaks, rows = attention.max(0), attention.argmax(0)
+    before, after = name[0] - 1, name[-1] + 1
+    options = [
+        (_OWN_PEAK * peaks[name[0]], rows[name[0]]),
+        (peaks[before], rows[before] + 1) if before >= 0 else (1, 0),
+        (peaks[after], rows[after]) if after < len(peaks) else (1, len(attention)),
+    ]
+    return int(max(options)[1])

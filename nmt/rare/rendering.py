@@ -3,9 +3,11 @@
 import re
 
 from nmt.rare.dictionary import Dictionary, Entry
+from nmt.text.case import capitalize
 from nmt.text.vocabulary import is_reserved
 
-_LITERAL = re.compile(r"\d|[@_/]|\w\.\w")  # a number, code or address
+_LITERAL = re.compile(r"\d|[@_/⟦]|\w\.\w")  # a number, code, address or span
+_NO_WORD = re.compile(r"[\d⟦<>{}%&]")  # links to these are slips, and would invent one
 # What it takes for counted links to change a word with capitals, which may be a name.
 _NAME_LINKS = 2
 _NAME_PROBABILITY = 0.2
@@ -29,12 +31,9 @@ def translate_word(word: str, dictionary: Dictionary, starts_sentence: bool = Fa
     return common.target.upper() if word.isupper() else capitalize(common.target)
 
 
-def capitalize(text: str) -> str:
-    return text[0].upper() + text[1:]
-
-
 def _best(word: str, dictionary: Dictionary) -> Entry | None:
-    return next((e for e in dictionary.entries(word) if not is_reserved(e.target)), None)
+    entries = (e for e in dictionary.entries(word) if not is_reserved(e.target))
+    return next((e for e in entries if e.links is None or not _NO_WORD.search(e.target)), None)
 
 
 def _is_sure(entry: Entry) -> bool:

@@ -3,27 +3,25 @@
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
-from types import MappingProxyType
 from typing import Literal, NamedTuple
 
 import numpy as np
-import regex
 
 from nmt.errors import UserError
 from nmt.rare.attention import DECIMALS
 from nmt.rare.dictionary import Dictionary
 from nmt.rare.locate import Evidence, Finding, Place
-from nmt.rare.rendering import capitalize, is_name_or_number, translate_word
+from nmt.rare.rendering import is_name_or_number, translate_word
 from nmt.rare.schemes import SCHEMES, word_steps
 from nmt.settings.rare import RestoreSettings, SchemeName
-from nmt.text.languages import UNSPACED
-from nmt.text.marks import SPACE
+from nmt.text.case import capitalize
 from nmt.text.vocabulary import Vocabulary, is_reserved
 
 Method = Literal["dictionary", "copy", "glossary", "deleted"]
 Terms = Mapping[int, Sequence[str]]
 
-_SPACED_LETTERS = regex.compile(rf"(?V1)[\w--{UNSPACED}]+")
+# The attention to a term that makes a word a guess at it, and the same if the dictionary agrees.
+_GUESS, _LISTED_GUESS = 0.5, 0.1
 
 
 class Replacement(NamedTuple):
@@ -63,34 +61,37 @@ class Restorer:
             raise UserError(f"The scheme {scheme} counts unknown words. Give --source-vocab.")
 
     def restore(
-        self,
-        source: Sequence[str],
-        hypothesis: Sequence[str],
-        attention: np.ndarray | None = None,
-        terms: Terms = MappingProxyType({}),
+        self, source: Sequence[str], hypothesis: Sequence[str], attention: np.ndarray | None = None
     ) -> Restored:
-        """Words for `hypothesis`. `attention` has a row for each of its tokens, [T, S].
+        """Words for `hypothesis`. `attention` has a row for each of its tokens, [T, S]."""
+        if (
+            self.vocabulary
+            and self.vocabulary.knows(source)
+            and not any(map(is_reserved, hypothesis))
+        ):
+            return Restored(list(hypothesis), [])
+        evidence = self.gather(source, hypothesis, attention)
+        replacements = self.settle(evidence, {})
+        return Restored(_apply(replacements, evidence.words), replacements)
 
-        `terms` are target tokens that must appear, by the source position that they translate.
+    def settle(self, evidence: Evidence, terms: Terms) -> list[Replacement]:
+        """What becomes of each marker and unknown name, in the output's order.
+
+        `terms` are target tokens that must appear once, by the source position that they translate.
         """
-        evidence = self._gather(source, hypothesis, attention, terms)
-        words = evidence.words
         places = self._place(evidence, terms)
-        replacements = [self._replace(place, source, words, terms) for place in places]
-        replacements.sort(key=lambda r: (r.position, r.marker is not None, r.source_position or 0))
-        return Restored(_apply(replacements, words), replacements)
+        found = (self._replace(place, evidence.source, evidence.words, terms) for place in places)
+        return sorted(
+            found, key=lambda r: (r.position, r.marker is not None, r.source_position or 0)
+        )
 
-    def _gather(
-        self,
-        source: Sequence[str],
-        hypothesis: Sequence[str],
-        attention: np.ndarray | None,
-        terms: Terms,
+    def gather(
+        self, source: Sequence[str], hypothesis: Sequence[str], attention: np.ndarray | None
     ) -> Evidence:
         words, vocabulary = self.scheme.words_only(hypothesis), self.vocabulary
         unknown, translated, written = [], [], set(words)
         for i, word in enumerate(source):
-            if i in terms or (vocabulary is not None and word not in vocabulary):
+            if vocabulary is not None and word not in vocabulary:
                 unknown.append(i)
             elif vocabulary and not written.isdisjoint(self.dictionary.candidates(word)[:3]):
                 translated.append(i)
@@ -107,16 +108,43 @@ class Restorer:
         """A place for each marker, term, and unknown name or number."""
         source, words = evidence.source, evidence.words
         places = evidence.locate([j for j, word in enumerate(words) if is_reserved(word)])
-        required = [[i] for i in terms]
+        names = set(terms)
         if self.settings.recover:
-            names = (i for i in evidence.unknown if i not in terms and is_name_or_number(source[i]))
-            for name in _consecutive(names):
-                places = evidence.keep_together(name, places)
-                if not all(self._is_written(source[i], words) for i in name):
-                    required.append(name)
+            names.update(i for i in evidence.unknown if is_name_or_number(source[i]))
+        required = []
+        for name in _consecutive(sorted(names)):
+            places = evidence.keep_together(name, places)
+            if not all(i not in terms and self._is_written(source[i], words) for i in name):
+                required.append(name)
         placed = {place.source_position for place in places}
-        missing = (span for span in required if span[0] not in placed)
-        return places + [place for span in missing for place in evidence.make_room(span)]
+        for name in (name for name in required if name[0] not in placed):
+            j = self._guess_at(name, evidence, places) if name[0] in terms else None
+            if j is None:
+                places += evidence.make_room(name)
+            else:
+                places.append(Place(j, True, name[0], "nearby"))
+                places += (Place(j + 1, False, i, "name") for i in name[1:])
+        return places
+
+    def _guess_at(self, name: list[int], evidence: Evidence, places: list[Place]) -> int | None:
+        """A word that the model wrote for a term, such as `Drei` for 3, and for nothing else."""
+        source, words, candidates = evidence.source, evidence.words, self.dictionary.candidates
+        own = {word.lower() for word in candidates(source[name[0]])}
+        if evidence.attention is None:
+            guesses = [j for j, word in enumerate(words) if word.lower() in own]
+        else:
+            weights = evidence.attention[:, name].sum(1).tolist()
+            bars = (_LISTED_GUESS if word.lower() in own else _GUESS for word in words)
+            guesses = [j for j, bar in enumerate(bars) if weights[j] > bar]
+        others = (word for i, word in enumerate(source) if guesses and i not in name)
+        needed = {each.lower() for word in others for each in (word, *candidates(word)[:5])}
+        taken = {place.position for place in places if place.replaces}
+        free = (
+            j
+            for j in guesses
+            if j not in taken and words[j].isalpha() and words[j].lower() not in needed
+        )
+        return max(free, key=lambda j: evidence.weight(j, name[0]), default=None)
 
     def _is_written(self, word: str, output: Sequence[str]) -> bool:
         """Whether the model wrote an unknown word anyway, as a target word that it does know."""
@@ -130,8 +158,6 @@ class Restorer:
         if i is None:
             return Replacement(j, marker, None, None, found_by, [], "deleted")
         if i in terms:
-            if _is_pieces(terms[i]) and not replaces:
-                j = _word_start(words, j)
             return Replacement(j, marker, i, source[i], found_by, terms[i], "glossary")
         if translation := translate_word(source[i], self.dictionary, _starts_sentence(source, i)):
             if j == 0 and source[i][0].isupper():
@@ -156,18 +182,4 @@ def _apply(replacements: Iterable[Replacement], words: Sequence[str]) -> list[st
     for replacement in replacements:
         tokens += [*words[done : replacement.position], *replacement.tokens]
         done = replacement.position + (replacement.marker is not None)
-        word_follows = done < len(words) and words[done][0].isalnum()
-        if word_follows and replacement.method == "glossary" and _is_pieces(replacement.tokens):
-            tokens.append(SPACE)
     return [*tokens, *words[done:]]
-
-
-def _is_pieces(term: Sequence[str]) -> bool:
-    return "".join(term).startswith(SPACE)
-
-
-def _word_start(pieces: Sequence[str], j: int) -> int:
-    """Step back out of a word, so that a term does not split it. Unspaced scripts have no words."""
-    while 0 < j < len(pieces) and _SPACED_LETTERS.fullmatch(pieces[j - 1][-1] + pieces[j][0]):
-        j -= 1
-    return j

@@ -17,6 +17,12 @@ class Hypothesis(NamedTuple):
     attention: NDArray[np.float32] | None  # [len(words), S]
     score: float = 0.0  # what hypotheses are ranked by
 
+    def trimmed(self, width: int) -> "Hypothesis":
+        """With the attention to any source token past `width` given to the last one before."""
+        if self.attention is None:
+            return self
+        return self._replace(attention=np.add.reduceat(self.attention, range(width), 1))
+
 
 class Choices(NamedTuple):
     """One step's."""

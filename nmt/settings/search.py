@@ -24,6 +24,10 @@ class SearchSettings(Section):
     """A translation ends by this many times its expected length, plus ten tokens."""
     split_sentences: bool = True
     """Translate a paragraph a sentence at a time, and an over-long sentence in parts."""
+    protect: bool = True
+    """Carry numbers, placeholders, markup, layout and case over, and stop loops."""
+    block_repeats: PositiveInt | None = None
+    """In every sentence, let no word or phrase double, and no run of this many tokens recur."""
     shortlist: PositiveInt | None = None
     """Choose only from this many frequent words and the source words' dictionary translations."""
     shortlist_translations: PositiveInt = 20

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from nmt.text.vocabulary import is_reserved
 
 JOIN = "￭"  # among words: no space on this side
-SPACE = "▁"  # among pieces and characters: a space here
+SPACE = "▁"  # among pieces and characters, and inside a number or span: a space here
 # The tokens for a mark in the text itself. Every tokenizer would split these spellings.
 ESCAPES = {JOIN: "<join-mark>", SPACE: "<space-mark>"}
 _LITERALS = {escape: mark for mark, escape in ESCAPES.items()}
@@ -16,6 +16,16 @@ def bare(token: str) -> str:
     return token.strip(JOIN)
 
 
+def spelled(token: str) -> str:
+    """The text that a bare token stands for."""
+    return _LITERALS.get(token, token)
+
+
+def span_token(text: str) -> str:
+    """Protected text as one token, which no vocabulary holds."""
+    return f"⟦{SPACE.join(text.replace(JOIN, SPACE).split())}⟧"
+
+
 def join_words(tokens: Iterable[str]) -> str:
     """Put a space between tokens, except at a join mark."""
     parts = []
@@ -23,7 +33,7 @@ def join_words(tokens: Iterable[str]) -> str:
     for token in tokens:
         if not joined and not token.startswith(JOIN):
             parts.append(" ")
-        word = token.replace(JOIN, "").replace(SPACE, "")
+        word = token.replace(JOIN, "").replace(SPACE, " ")
         parts.append(_LITERALS.get(word, word))
         joined = token.endswith(JOIN)
     return " ".join("".join(parts).split())

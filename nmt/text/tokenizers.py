@@ -1,12 +1,12 @@
 """Raw lines to tokens and back. No token is empty or holds white space."""
 
 import json
-import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from nmt.errors import UserError
+from nmt.text.case import lower
 from nmt.text.languages import language_code
 from nmt.text.lines import normalize
 from nmt.text.marks import join_pieces, join_words
@@ -14,6 +14,10 @@ from nmt.text.moses import marked_words
 from nmt.text.pieces import Pieces, split_characters
 
 KINDS = ("moses", "sentencepiece", "char", "none")
+PROSE_KINDS = KINDS[:2]
+# The rules by which text becomes tokens. A model keeps those that it was trained with.
+# From version 2, lower-casing follows the language, and prose is trained on as `nmt.line` reads it.
+VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,8 @@ class Tokenizer:
     language: str
     lowercase: bool = False
     pieces: Pieces | None = None
+    version: int = VERSION
+    no_break: tuple[str, ...] = ()  # marks, each with the no-break space that the text gave it
 
     def tokenize(self, line: str) -> list[str]:
         return self.tokenize_to_line(line).split()
@@ -33,17 +39,24 @@ class Tokenizer:
         line = normalize(line)
         if self.kind == "moses":  # before lower-casing: its rules for periods read capitals
             line = marked_words(line, self.language)
-        if self.lowercase:
-            line = unicodedata.normalize("NFC", line.lower())
+        line = self.cased(line)
         if self.pieces is not None:
             return " ".join(self.pieces.split(line))
         return " ".join(split_characters(line)) if self.kind == "char" else line
+
+    def cased(self, text: str) -> str:
+        return lower(text, self.language if self.version > 1 else "") if self.lowercase else text
 
     def detokenize(self, tokens: Iterable[str]) -> str:
         """One line of text from any tokens, whether or not `tokenize` could have given them."""
         if self.kind == "none":
             return " ".join(tokens)
         return join_words(tokens) if self.kind == "moses" else join_pieces(tokens)
+
+
+def is_prose(tokenizers: Iterable[Tokenizer]) -> bool:
+    """Whether both sides are running text, and not spellings, symbols or another tool's tokens."""
+    return all(tokenizer.kind in PROSE_KINDS for tokenizer in tokenizers)
 
 
 def make_tokenizer(
@@ -66,6 +79,8 @@ def save_tokenizer(tokenizer: Tokenizer, folder: Path, side: str) -> None:
     """Write `SIDE.tokenizer.json`, and `SIDE.spm` for SentencePiece."""
     description, pieces = _paths(folder, side)
     saved = {key: getattr(tokenizer, key) for key in ("kind", "language", "lowercase")}
+    if tokenizer.version > 1:  # a checkpoint is known by the bytes of this file
+        saved |= {"version": tokenizer.version, "no_break": tokenizer.no_break}
     description.write_text(json.dumps(saved, indent=2) + "\n", encoding="utf-8")
     if tokenizer.pieces is not None:
         pieces.write_bytes(tokenizer.pieces.model)
@@ -77,8 +92,11 @@ def load_tokenizer(folder: Path, side: str) -> Tokenizer:
         raise UserError(f"{folder} has no {description.name}. Name the folder of a trained model.")
     try:
         saved = json.loads(description.read_bytes())
-        return make_tokenizer(saved["kind"], saved["language"], saved["lowercase"], pieces)
-    except (ValueError, KeyError, TypeError):
+        if (version := saved.get("version", 1)) > VERSION:
+            raise UserError(f"{folder} was saved by a later release. Upgrade nmt-pipeline.")
+        made = make_tokenizer(saved["kind"], saved["language"], saved["lowercase"], pieces)
+        return replace(made, version=version, no_break=tuple(saved.get("no_break", ())))
+    except (ValueError, KeyError, TypeError, AttributeError):
         raise UserError(f"{description} is damaged. Restore it, or train again.") from None
 
 

@@ -15,7 +15,13 @@ UNKNOWN = "<unk>"
 SPECIALS = ("<pad>", UNKNOWN, "<s>", "</s>")
 
 _RESERVED = re.compile(r"<pad>|<unk>|</?s>|unk(?:_null|-?\d+)|<p(?:_null|-?\d+)>")
+_SPAN = re.compile("￭?⟦.+⟧￭?")
 _COUNT = re.compile(r"-?\d[\d.e+-]*")
+
+
+def is_span(token: str) -> bool:
+    """Whether a token is protected text, which a model always sees as an unknown word."""
+    return "⟦" in token and _SPAN.fullmatch(token) is not None
 
 
 def is_reserved(token: str) -> bool:
@@ -43,6 +49,9 @@ class Vocabulary:
     def __contains__(self, word: object) -> bool:
         """True for ordinary words only: a literal `unk1` or `<unk>` is an unknown word."""
         return word in self._word_ids
+
+    def knows(self, words: Iterable[str]) -> bool:
+        return all(map(self._word_ids.__contains__, words))
 
     def encode(self, tokens: Iterable[str], *, annotated: bool = False) -> list[int]:
         """Markers get their ids only in annotated text. No text gives PAD, BOS or EOS."""
@@ -82,5 +91,6 @@ def count_words(lines: Iterable[str]) -> Counter[str]:
 
 def most_frequent(counts: Mapping[str, int], size: int, min_count: int) -> list[tuple[str, int]]:
     """The commonest ordinary words with their counts, ties in code-point order."""
-    entries = [(w, n) for w, n in counts.items() if n >= min_count and not is_reserved(w)]
+    entries = [(w, n) for w, n in counts.items() if n >= min_count]
+    entries = [(w, n) for w, n in entries if not (is_reserved(w) or is_span(w))]
     return sorted(entries, key=lambda entry: (-entry[1], entry[0]))[:size]

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 import torch
 
 from nmt.evaluation.scores import corpus_bleu
-from nmt.frontend import MAX_TOKENS, Frontend, Segment
+from nmt.frontend import MAX_TOKENS, Frontend
 from nmt.inference.backend import TorchBackend
+from nmt.line.segments import Line, Segment
 from nmt.model.config import ModelConfig
 from nmt.model.network import Model, Weights
 from nmt.results import perplexity
@@ -41,9 +42,11 @@ class DevSet:
 
     def __call__(self, weights: Weights) -> DevScores:
         translator = Translator(self._backend(weights), self._frontend, settings=self._greedy)
-        found = translator.decode_segments([[Segment(tokens, {})] for tokens in self._sources])
+        found = translator.decode_lines([Line([Segment(tokens, {})]) for tokens in self._sources])
         texts = [best.text for best, *_ in found]
-        references = [self._frontend.join([tokens]) for tokens in self._targets]
+        references = [
+            self._frontend.target_tokenizer.detokenize(tokens) for tokens in self._targets
+        ]
         return DevScores(
             perplexity(translator.score_tokens(self._sources, self._targets)),
             corpus_bleu(texts, references, self._frontend.target_tokenizer.language),

@@ -11,6 +11,7 @@ from typer import Option
 from nmt.align.links import format_links
 from nmt.errors import UserError
 from nmt.frontend import MAX_TOKENS, adopt_tokens
+from nmt.line.checks import describe_failures
 from nmt.rare.attention import format_attention
 from nmt.rare.glossary import Glossary
 from nmt.rare.restore import format_trace
@@ -90,6 +91,11 @@ def translate(
                 if attention and len(found[0].source) > _WIDEST_MATRIX:
                     over[_NO_MATRIX].append(number)
             print_lines(printed)
+            failed = {
+                n: best.failed for n, (best, *_) in enumerate(results, number - len(lines) + 1)
+            }
+            for message in describe_failures(failed):
+                logger.warning(message)
     if faults := [
         f"{display_name(file)}, line {', '.join(map(str, numbers[:10]))}: over the limit of {limit}"
         for limit, numbers in over.items()

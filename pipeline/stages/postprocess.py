@@ -3,24 +3,31 @@
 The ecotax portico in Pont-de-Buis / Le unk1 unk-1 de unk0 > Le portique écotaxe de Pont-de-Buis
 """
 
-import json
+import logging
 import math
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
+from pydantic import ValidationError
 
 from nmt.errors import UserError
 from nmt.frontend import Frontend
+from nmt.line.checks import describe_failures
+from nmt.line.segments import Line
+from nmt.line.writing import Output
 from nmt.model.config import DICTIONARY_FILE
 from nmt.rare.attention import parse_attention
 from nmt.rare.dictionary import Dictionary
 from nmt.rare.files import at_line, split_tokens
-from nmt.rare.restore import Restorer, format_trace
+from nmt.rare.restore import format_trace
 from nmt.text.lines import display_name, read_lines, read_parallel, write_lines
 from pipeline.recipe import Recipe
 from pipeline.stages.stage import Run, stage
+from pipeline.stages.translate import LINE
+
+logger = logging.getLogger(__name__)
 
 
 def _reads(run: Run) -> list[object]:
@@ -33,28 +40,40 @@ def _reads(run: Run) -> list[object]:
         "hypotheses": {"restored": "restored.txt", "unrestored": "unrestored.txt"},
         "marked": {"unrestored": "unrestored.txt"},
     },
+    version=2,
     reads=_reads,
 )
 def build(recipe: Recipe, translated: Path, model: Path, out: Path) -> None:
     """Write `restored.txt`, `unrestored.txt` with the markers left in, and `trace.jsonl`."""
     frontend, stored = Frontend.load(model), model / DICTIONARY_FILE
     dictionary = Dictionary.read(stored) if stored.exists() else Dictionary()
-    restorer = Restorer(frontend.scheme, dictionary, frontend.source_vocabulary, recipe.restore)
+    writer = frontend.writer(dictionary, recipe.restore)
     attention = path if (path := translated / "attention.txt").exists() else None
     segments = read_segments(translated / "source.txt", translated / "hypothesis.txt", attention)
-    restored, unrestored, trace = [], [], list[str]()
-    for number, line in enumerate(map(json.loads, read_lines(translated / "lines.jsonl")), 1):
-        words, outputs = [], []
-        for terms, (source, output, weights) in zip(line, islice(segments, len(line)), strict=True):
-            result = restorer.restore(source, output, weights, {int(i): terms[i] for i in terms})
-            words.append(result.tokens)
-            outputs.append(restorer.scheme.words_only(output))
-            trace += format_trace(number, result.replacements)
-        restored.append(frontend.join(words))
-        unrestored.append(frontend.join(outputs))
+    restored, unrestored, trace, failed = [], [], list[str](), {}
+    for number, line in enumerate(_read_lines(translated / "lines.jsonl"), 1):
+        outputs = [
+            Output(tokens, weights) for _, tokens, weights in islice(segments, len(line.segments))
+        ]
+        written = writer.write(line, outputs)
+        restored.append(written.text)
+        unrestored.append(writer.with_markers(line, outputs))
+        trace += format_trace(number, chain.from_iterable(written.replacements))
+        failed[number] = written.failed
+    for message in describe_failures(failed, limit=10):
+        logger.info(message)
     write_lines(out / "restored.txt", restored)
     write_lines(out / "unrestored.txt", unrestored)
     write_lines(out / "trace.jsonl", trace)
+
+
+def _read_lines(path: Path) -> Iterator[Line]:
+    try:
+        yield from map(LINE.validate_json, read_lines(path))
+    except ValidationError:
+        raise UserError(
+            f"{path} is damaged, or from an earlier release. Translate again."
+        ) from None
 
 
 def read_segments(

@@ -1,14 +1,19 @@
 """Tokenize every split of a corpus, and save the tokenizers that a model will need.
 
 L'eau, "c'est" la vie.   >   L'￭ eau ￭, "￭ c'￭ est ￭" la vie ￭.
+
+Prose is read as text to translate will be: see `nmt.line`.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from nmt.frontend import Frontend
+from nmt.line.reading import training_tokens, training_words
+from nmt.line.typography import no_break_habits
 from nmt.text.languages import language_code
 from nmt.text.lines import (
     MAX_LINE_LENGTH,
@@ -19,7 +24,14 @@ from nmt.text.lines import (
     unequal_lengths,
 )
 from nmt.text.pieces import learn_pieces
-from nmt.text.tokenizers import Tokenizer, load_tokenizer, make_tokenizer, save_tokenizer
+from nmt.text.tokenizers import (
+    PROSE_KINDS,
+    Tokenizer,
+    is_prose,
+    load_tokenizer,
+    make_tokenizer,
+    save_tokenizer,
+)
 from pipeline.recipe import Recipe
 from pipeline.stages.stage import SIDES, Pair, Run, stage
 from pipeline.workspace.parallel import map_blocks
@@ -57,16 +69,18 @@ def build(
 ) -> None:
     """Write `SPLIT.source` and `SPLIT.target` for each split, line for line, and the tokenizers."""
     used = list(choose_tokenizers(recipe, base, raw_train, encoding))
-    for side, tokenizer in zip(SIDES, used, strict=True):
-        save_tokenizer(tokenizer, out, side)
-        tokenizer.tokenize(".")  # load its rules once, not in each worker
+    if is_prose(used) and not base:
+        used[1] = replace(used[1], no_break=no_break_habits(read_lines(raw_train[1], encoding)))
+    for i, side in enumerate(SIDES):
+        save_tokenizer(used[i], out, side)
+        training_tokens("A <b>", used, i)  # load its rules once, not in each worker
     for split, paths in {"train": raw_train, "dev": raw_dev, "test": raw_test}.items():
         counts = []
-        for side, tokenizer, path in zip(SIDES, used, paths or (), strict=False):
+        for i, (side, path) in enumerate(zip(SIDES, paths or (), strict=False)):
             blocks = read_blocks(path, encoding)
             if split != "train":  # held-out text is never cleaned, so nothing later would drop it
                 blocks = refuse_long_lines(blocks, path)
-            texts = map_blocks(partial(_tokenize_block, tokenizer), blocks)
+            texts = map_blocks(partial(_tokenize_block, used, i), blocks)
             counts.append((str(path), write_blocks([out / f"{split}.{side}"], texts)))
         if counts and counts[0][1] != counts[1][1]:
             raise unequal_lengths(counts)
@@ -83,17 +97,22 @@ def choose_tokenizers(
         if saved:
             yield load_tokenizer(saved, SIDES[i])
         elif kind == "sentencepiece" and train:
-            lines = read_lines(train[i], encoding)
-            cased = (normalize(line.lower() if lowercase else line) for line in lines)
-            pieces = learn_pieces(cased, sizes[i] or sizes[0], str(train[i]))
-            yield Tokenizer(kind, language_code(language), lowercase, pieces)
+            plain, lines = (
+                Tokenizer(kind, language_code(language), lowercase),
+                read_lines(train[i], encoding),
+            )
+            if set(recipe.tokenize.kinds) <= set(PROSE_KINDS):
+                lines = (training_words(line) for line in lines if len(line) <= MAX_LINE_LENGTH)
+            cased = (normalize(plain.cased(line)) for line in lines)
+            yield replace(plain, pieces=learn_pieces(cased, sizes[i] or sizes[0], str(train[i])))
         else:
             yield make_tokenizer(kind, language, lowercase)
 
 
-def _tokenize_block(tokenizer: Tokenizer, lines: list[str]) -> list[bytes]:
+def _tokenize_block(tokenizers: list[Tokenizer], side: int, lines: list[str]) -> list[bytes]:
     """A line over the limit is left as it is, for `clean` to drop and count."""
     tokenized = (
-        line if len(line) > MAX_LINE_LENGTH else tokenizer.tokenize_to_line(line) for line in lines
+        line if len(line) > MAX_LINE_LENGTH else training_tokens(line, tokenizers, side)
+        for line in lines
     )
     return ["".join(f"{line}\n" for line in tokenized).encode()]

@@ -1,7 +1,8 @@
 """Translate raw text up to the model's own output, markers and all.
 
 `source.txt`, `hypothesis.txt` and `attention.txt` have a line for each segment, as
-`nmt postprocess` reads them. `lines.jsonl` lists each input line's segments by their terms.
+`nmt postprocess` reads them. `lines.jsonl` has each input line as it was read: its segments,
+with the spans, markup and layout that `postprocess` puts back.
 """
 
 import json
@@ -10,9 +11,11 @@ from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
 
+from pydantic import TypeAdapter
 from tqdm import tqdm
 
 from nmt.frontend import Frontend
+from nmt.line.segments import Line
 from nmt.model.config import CONFIG_FILE, DICTIONARY_FILE, WEIGHTS_FILE
 from nmt.rare.attention import format_attention
 from nmt.text.lines import read_blocks, refuse_long_lines, write_lines
@@ -22,18 +25,18 @@ from pipeline.stages.stage import Run, stage
 from pipeline.workspace.parallel import blocks_of
 
 SPEED_FILE = "speed.json"
+LINE = TypeAdapter(Line)
 
 
 def _reads(run: Run) -> list[Path]:
-    """Search opens the dictionary only for a shortlist."""
-    search, files = run["recipe"].search, [run["source"]]
+    files = [run["source"]]
     for model in run["members"] or [run["model"]]:
         files += [model / WEIGHTS_FILE, model / CONFIG_FILE, *Frontend.files(model)]
-        files += model.glob(DICTIONARY_FILE) if search.shortlist or search.fast else []
+        files += model.glob(DICTIONARY_FILE)
     return files
 
 
-@stage(settings=["search"], outputs={"translated": "."}, reads=_reads)
+@stage(settings=["search"], outputs={"translated": "."}, version=2, reads=_reads)
 def build(
     recipe: Recipe,
     source: Path,
@@ -48,8 +51,8 @@ def build(
     if members:
         translator.decode(raw[:1])  # or the first system would be timed with the imports
     started, best = time.monotonic(), []
-    lines = translator.split(raw)
-    segments = [segment for line in lines for segment in line]
+    lines = translator.read(raw)
+    segments = [segment for line in lines for segment in line.segments]
     with tqdm(total=len(segments), unit=" sentences", disable=None, leave=False) as bar:
         for block in blocks_of(segments, 16 * recipe.search.batch_size):
             best += [beam[0] for beam in translator.search(block)]
@@ -60,6 +63,6 @@ def build(
     decode = translator.frontend.target_vocabulary.decode
     write_lines(out / "source.txt", (" ".join(segment.tokens) for segment in segments))
     write_lines(out / "hypothesis.txt", (" ".join(decode(found.words)) for found in best))
-    write_lines(out / "lines.jsonl", (json.dumps([s.terms for s in line]) for line in lines))
+    write_lines(out / "lines.jsonl", (LINE.dump_json(line).decode() for line in lines))
     if attention := [found.attention for found in best if found.attention is not None]:
         write_lines(out / "attention.txt", map(format_attention, attention))

@@ -27,7 +27,7 @@ def test_every_line_gets_one_line_in_order(translator, lines):
     odd = ["", " \t", "a\rb\u2028c", "x" * (MAX_LINE_LENGTH + 1), "<pad> </s> unk1"]
     found = translator.translate([lines[0], *odd, lines[1]])
     assert [found[0], found[-1]] == translator.translate(lines[:2])
-    assert (found[1], found[2], found[4]) == ("", "", odd[3])
+    assert (found[1], found[2], found[4]) == (odd[0], odd[1], odd[3])
     assert all(len(line.splitlines()) == 1 for line in (found[3], found[5]))
     assert translator.translate([]) == []
 
@@ -65,7 +65,7 @@ def test_a_paragraph_is_translated_sentence_by_sentence(translator, lines):
 
 
 def test_an_endless_sentence_is_cut_at_commas_and_loses_no_word(translator):
-    (segments,) = translator.split(["the dog sees the cat, " * 60])
+    ((segments, *_),) = translator.read(["the dog sees the cat, " * 60])
     assert sum(len(segment.tokens) for segment in segments) == 6 * 60
     assert all(len(s.tokens) <= 50 and s.tokens[-1].endswith(",") for s in segments)
 

@@ -84,14 +84,17 @@ def outline(path):
 
 @pytest.mark.parametrize("name", STAGES)
 def test_a_stages_output_changes_only_with_its_version(name, rerun, monkeypatch):
+    # Postprocessing reads a file that the translate stage now writes differently.
+    needed = ["translate", name] if name == "postprocess" else [name]
+
     def only_this(stage, *arguments, **options):
-        return stage.name == name and cache.ensure(stage, *arguments, **options)
+        return stage.name in needed and cache.ensure(stage, *arguments, **options)
 
     monkeypatch.setattr("pipeline.stages.stage.ensure", only_this)
     monkeypatch.setattr("pipeline.stages.align.align_both_ways", diagonal)
     folder = Path("run", name)
     shutil.rmtree(folder, ignore_errors=True)
-    assert rerun("report") == [name]
+    assert rerun("report") == needed
     manifest, record = Manifest.read(folder), json.loads(RECORD.read_bytes())
     files = {file: outline(folder / file) for file in sorted(manifest.files)}
     if os.environ.get("NMT_RECORD"):

@@ -57,6 +57,10 @@ def test_an_ensemble_gives_the_plain_lines(gpu):
     assert_as_plain([toy_model(preset=name) for name in ("bahdanau", "luong-local-m")], gpu)
 
 
+def test_blocked_repeats_give_the_plain_lines(gpu):
+    assert_as_plain([toy_model()], gpu, block_repeats=2)
+
+
 def test_a_shortlist_gives_the_plain_lines(gpu):
     vocabulary = Vocabulary(map(str, range(4, WORDS)))
     lists = CandidateLists(Dictionary([("5", "11", 1, 1)]), vocabulary, 2, 1)

@@ -1,103 +1,85 @@
 import numpy as np
 import pytest
+from copying import copied, make_frontend, shown
 
 from nmt.errors import UserError
+from nmt.line.writing import Output
 from nmt.rare.dictionary import Dictionary
 from nmt.rare.glossary import Glossary
-from nmt.rare.restore import Restorer
 from nmt.settings.rare import RestoreSettings
-from nmt.text.pieces import learn_pieces
-from nmt.text.tokenizers import Tokenizer
 
-ENGLISH, FRENCH = Tokenizer("moses", "en"), Tokenizer("moses", "fr")
-RESTORER = Restorer("posunk", Dictionary(), None, RestoreSettings())
-
-
-def substitute(glossary, line, tokenizer=ENGLISH):
-    """The line as a model would return it that copies everything."""
-    tokens, terms = glossary.protect(line, tokenizer, tokenizer)
-    hypothesis = ["unk0" if i in terms else token for i, token in enumerate(tokens)]
-    return tokenizer.detokenize(RESTORER.restore(tokens, hypothesis, terms=terms).tokens)
+WORDS = make_frontend()
 
 
 def protected_texts(glossary, line):
-    terms = glossary.protect(line, ENGLISH, FRENCH).terms
-    return [FRENCH.detokenize(term) for term in terms.values()]
+    segments = WORDS.reader.read(line, glossary).segments
+    return [span.text for segment in segments for span in segment.kept.values()]
 
 
 def test_a_term_becomes_one_token_and_its_punctuation_keeps_its_joins():
     glossary = Glossary({"hard": "dur", "hard  disk": "disque dur"})
-    tokens, terms = glossary.protect("A (hard disk).", ENGLISH, FRENCH)
-    assert tokens == ["A", "(￭", "⟦hard_disk⟧", "￭)", "￭."]
-    assert terms == {2: ["disque", "dur"]}
+    (segment,) = WORDS.reader.read("A (hard disk).", glossary).segments
+    assert segment.tokens == ["A", "(￭", "⟦hard▁disk⟧", "￭)", "￭."]
+    assert segment.kept == {2: ("disque dur", "term")}
 
 
-def test_a_line_without_matches_is_tokenized_as_usual():
+def test_a_line_without_matches_is_read_as_usual():
     line = "He said: and/or, at 10:30 e.g. in the U.S."
-    assert Glossary({"cat": "chat"}).protect(line, ENGLISH, FRENCH) == (ENGLISH.tokenize(line), {})
+    assert WORDS.reader.read(line, Glossary({"cat": "chat"})) == WORDS.reader.read(line)
 
 
 def test_terms_match_whole_words_and_capitals_match_exactly():
     glossary = Glossary({"mail": "courrier", "Apple": "Apple Inc.", "C++": "C++20"})
-    line = "Mail, e-mail, mailbox, apple, Apple's C++."
-    assert substitute(glossary, line) == "courrier, e-mail, mailbox, apple, Apple Inc.'s C++20."
+    line, wanted = (
+        "Mail, e-mail, mailbox, apple, Apple's C++.",
+        "courrier, e-mail, mailbox, apple, ",
+    )
+    assert copied(make_frontend(text=[line]), line, glossary) == wanted + "Apple Inc.'s C++20."
 
 
 def test_terms_match_inside_text_without_spaces():
-    chinese = Tokenizer("moses", "zh")
-    assert substitute(Glossary({"口罩": "mask"}), "请戴口罩出门。", chinese) == "请戴mask出门。"
+    chinese = make_frontend(text=["请戴口罩出门。"], language="zh")
+    assert copied(chinese, "请戴口罩出门。", Glossary({"口罩": "mask"})) == "请戴mask出门。"
 
 
-@pytest.mark.parametrize(
-    "address",
-    [
-        "https://example.org/a_b?x=1&y=%20#top",
-        "https://example.org/wiki/Otter_(animal)",
-        "www.example.org",
-        "example.org/help",
-        "zoë.o+tag@mail.example.org",
-        "@otter_1",
-    ],
-)
-def test_addresses_come_through_whole_by_default(address):
-    for line in (f"See {address}.", f"({address}), then", f'"{address}"'):
-        assert protected_texts(Glossary(), line) == [address]
-        assert substitute(Glossary(), line) == line
+def test_terms_are_matched_before_sentences_are_split_and_never_inside_a_span():
+    glossary = Glossary({"Yes! Cloud": "Oui! Nuage", "file": "fichier"})
+    line = "A dog sees Yes! Cloud in {file}. <b>File</b>"
+    assert copied(WORDS, line, glossary) == "A dog sees Oui! Nuage in {file}. <b>fichier</b>"
 
 
 def test_patterns_keep_text_even_inside_a_word():
-    glossary = Glossary(keep=[r"\{\w+\}", r"SKU-\d+", "q*"])
-    line = "Hi {a}{b}, xterm0z:SKU-12b is {c}. ok"
-    assert protected_texts(glossary, line) == ["{a}{b}", "SKU-12", "{c}"]
-    assert substitute(glossary, line) == line
+    glossary = Glossary(keep=[r"=\w=", r"SKU-\d+", "q*"])
+    line = "See =a==b=, xqza:SKU-12b is =c=. Yes"
+    assert protected_texts(Glossary(keep=[r"=\w=", r"SKU-\d+"]), line) == [
+        "=a==b=",
+        "SKU-12",
+        "=c=",
+    ]
+    assert copied(make_frontend(text=[line]), line, glossary) == line
 
 
-PIECES = learn_pieces(["le petit chien dort bien"] * 3, 20, "text")
+def test_a_pattern_for_tags_changes_nothing():
+    line = "A <b>black</b> dog"
+    assert shown(WORDS, line, Glossary(keep=["<[^>]+>"])) == ["A black dog"]
 
 
 @pytest.mark.parametrize("attends", [True, False])
-@pytest.mark.parametrize(
-    "tokenizer",
-    [
-        Tokenizer("moses", "fr", lowercase=True),
-        Tokenizer("none", "fr"),
-        Tokenizer("char", "fr"),
-        Tokenizer("sentencepiece", "fr", pieces=PIECES),
-    ],
-    ids=lambda tokenizer: tokenizer.kind,
-)
-def test_a_term_appears_as_written_though_the_model_wrote_no_marker(tokenizer, attends):
+@pytest.mark.parametrize("kind", ["moses", "none", "char", "sentencepiece"])
+def test_a_term_appears_as_written_though_the_model_wrote_no_marker(kind, attends):
+    frontend = make_frontend(kind, ["the dog sleeps"], ["le petit chien dort"], lowercase=True)
     glossary = Glossary({"guide dog": "Chien-guide™ d’Éric"})
-    tokens, terms = glossary.protect("the guide dog sleeps", tokenizer, tokenizer)
-    hypothesis = tokenizer.tokenize("le petit chien dort")
+    line = frontend.reader.read("the guide dog sleeps", glossary)
+    writer, width = frontend.writer(Dictionary(), RestoreSettings()), len(line.segments[0].tokens)
+    hypothesis = frontend.target_tokenizer.tokenize("le petit chien dort")
     for seed in range(20):
-        weights = np.random.default_rng(seed).dirichlet(np.ones(len(tokens)) / 9, len(hypothesis))
-        restored = RESTORER.restore(tokens, hypothesis, weights if attends else None, terms)
-        before, term, after = tokenizer.detokenize(restored.tokens).partition("Chien-guide™ d’Éric")
+        weights = np.random.default_rng(seed).dirichlet(np.ones(width) / 9, len(hypothesis))
+        text = writer.write(line, [Output(hypothesis, weights if attends else None)]).text
+        before, term, after = text.partition("Chien-guide™ d’Éric")
         assert term
         assert before[-1:] in ("", " ") and after[:1] in ("", " ")
         assert set((before + after).split()) <= {"le", "petit", "chien", "dort"}
-    assert RESTORER.restore(tokens, [], None, terms).tokens
+    assert writer.write(line, [Output([], None)]).text == "Chien-guide™ d’Éric"
 
 
 def test_a_csv_file_with_a_header_and_notes(tmp_path):

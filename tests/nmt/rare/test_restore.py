@@ -141,8 +141,9 @@ def test_any_output_loses_its_markers_and_has_each_term_and_name_once(
         attention = np.random.default_rng(seed).random((len(hypothesis), len(source))) ** 4
     terms = {i: ["TERM"] for i, word in enumerate(source) if word == "⟦x⟧"}
     restorer = Restorer(scheme, DICTIONARY, VOCABULARY, RestoreSettings())
-    tokens = restorer.restore(source, hypothesis, attention, terms).tokens
-    assert not any(map(is_reserved, tokens))
+    assert not any(map(is_reserved, restorer.restore(source, hypothesis, attention).tokens))
+    replacements = restorer.settle(restorer.gather(source, hypothesis, attention), terms)
+    tokens = [token for replacement in replacements for token in replacement.tokens]
     assert tokens.count("TERM") == len(terms)
     for name in ("Ada", "Smith", "4711"):
         assert tokens.count(name) == source.count(name)

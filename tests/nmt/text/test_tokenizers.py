@@ -1,4 +1,6 @@
+from dataclasses import replace
 from itertools import islice
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -9,6 +11,7 @@ from nmt.text.lines import normalize, read_lines
 from nmt.text.pieces import learn_pieces
 from nmt.text.tokenizers import (
     KINDS,
+    VERSION,
     Tokenizer,
     load_tokenizer,
     make_tokenizer,
@@ -92,4 +95,15 @@ def test_a_damaged_file_is_named(tokenizers, name, size, tmp_path):
     save_tokenizer(tokenizers["sentencepiece"], tmp_path, "source")
     (tmp_path / name).write_bytes((tmp_path / name).read_bytes()[:size])
     with pytest.raises(UserError, match=f"{name} is damaged"):
+        load_tokenizer(tmp_path, "source")
+
+
+def test_an_older_tokenizer_keeps_its_rules_and_its_bytes(tmp_path):
+    stored = Path(__file__).parents[2] / "data/format-1/demo"
+    save_tokenizer(tokenizer := load_tokenizer(stored, "source"), tmp_path, "source")
+    assert tokenizer.version == 1
+    name = "source.tokenizer.json"
+    assert (tmp_path / name).read_bytes() == (stored / name).read_bytes()
+    save_tokenizer(replace(tokenizer, version=VERSION + 1), tmp_path, "source")
+    with pytest.raises(UserError, match="later release"):
         load_tokenizer(tmp_path, "source")

@@ -1,5 +1,6 @@
 import json
 import math
+import re
 import subprocess
 import sys
 
@@ -125,6 +126,13 @@ def test_attention_has_a_limit_and_links_have_none(call, expected, tmp_path):
     files = "--attention", tmp_path / "attention", "--links", tmp_path / "links"
     result = call("translate", *files, stdin=f"{LINES[2]} " * 600 + f"\n{TEXT}", fails=True)
     assert "line 1: over the limit of 2,000 tokens" in result.stderr
-    assert result.stdout.splitlines() == [" ".join([expected[2]] * 600), *expected]
+    assert result.stdout.splitlines() == [f"{expected[2]} " * 600, *expected]
     assert [line == "[]" for line in read_lines(tmp_path / "attention")] == [1, 0, 1, 0]
     assert len(next(read_lines(tmp_path / "links")).split()) > 1_200
+
+
+def test_a_line_keeps_what_it_holds_and_one_that_fails_a_check_is_named(call):
+    text = "  - The <b>dog</b> sees %s!\t42\nZORG BLIP ZARG\n"
+    result = call("translate", stdin=text)
+    assert re.fullmatch(r"  - \w.*<b>[\w ]+</b>.*%s.*!\t42", result.stdout.splitlines()[0])
+    assert "Line 2: left untranslated." in result.stderr

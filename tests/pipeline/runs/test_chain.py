@@ -70,8 +70,8 @@ def test_a_decoding_setting_redoes_translate_and_what_follows(rerun):
     assert built["translate"] == "search.beam changed from 5 to 1"
 
 
-def test_the_dictionary_changes_without_training_or_searching(rerun, copy):
-    assert list(rerun("dictionary.min_count=50")) == ["dictionary", "model", *TESTING[1:]]
+def test_the_dictionary_changes_without_training(rerun, copy):
+    assert list(rerun("dictionary.min_count=50")) == ["dictionary", "model", *TESTING]
     assert not list(copy.glob("model.previous*"))
 
 

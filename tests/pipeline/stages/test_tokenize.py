@@ -79,3 +79,14 @@ def test_a_huge_training_line_is_dropped_and_counted(tokenize, kind, tmp_path):
 def test_a_huge_held_out_line_is_refused(tokenize):
     with pytest.raises(UserError, match=r"dev\.fr, line 2"):
         tokenize(dev=(["a", "b"], ["a", "x" * 200_000]))
+
+
+@pytest.mark.parametrize("kind", ["moses", "sentencepiece"])
+def test_prose_is_trained_on_as_it_will_be_met(tokenize, kind):
+    train = ["- The <b>cat</b> has %(n)d."], ["- Le <b>chat</b> a %(n)d\xa0!"]
+    out = tokenize(train, kind=kind)
+    tokenizer = load_tokenizer(out, "target")
+    tokens = next(read_lines(out / "train.target")).split()
+    assert "⟦%(n)d⟧" in tokens
+    assert tokenizer.detokenize(tokens) == "Le chat a ⟦%(n)d⟧ !"
+    assert tokenizer.no_break == ("\xa0!",)

@@ -1,0 +1,66 @@
+"""Words and phrases that directly repeat."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+from operator import eq
+
+from nmt.line.words import LETTER
+
+_LONGEST = 8  # words in a repeated phrase
+_DOUBLED_BY_RIGHT = 4  # letters, as in `nous nous`, `die die` and `had had`
+_WORD = re.compile(rf"{LETTER}+(?:-{LETTER}+)*|\S")
+
+
+def words_of(text: str) -> list[str]:
+    """Words and marks. In a script without spaces, each character is a word."""
+    return _WORD.findall(text)
+
+
+def copies(words: Sequence[str], *, any_word: bool = False) -> int:
+    """The most times that a word or phrase stands in a row.
+
+    A short word that stands twice in a longer text counts only with `any_word`.
+    """
+    if not may_repeat(words):
+        return 1
+    most = 1
+    for period in range(1, min(_LONGEST, len(words) // 2) + 1):
+        same = bytes(map(eq, words, words[period:]))
+        for run in re.finditer(b"\1{%d,}" % period, same):
+            phrase, times = words[run.start() : run.start() + period], 1 + len(run[0]) // period
+            if _counts(phrase, any_word or times > 2, len(words)):
+                most = max(most, times)
+    return most
+
+
+def may_repeat(items: Sequence[object]) -> bool:
+    """A quick test that most sentences fail."""
+    if len(set(items)) == len(items):
+        return False
+    return len(set(pairwise(items))) < len(items) - 1 or any(map(eq, items, items[1:]))
+
+
+def first_copies(words: Sequence[str]) -> list[int]:
+    """The positions that are left when what directly repeats is written once."""
+    kept: list[int] = []
+    for at, word in enumerate(words):
+        kept.append(at)
+        latest = [words[i] for i in kept[-2 * _LONGEST :]]
+        for period in range(1, len(latest) // 2 + 1):
+            phrase, thrice = (
+                latest[-period:],
+                word in words[at + 1 : at + 2] or latest[-3:-2] == [word],
+            )
+            if phrase == latest[-2 * period : -period] and _counts(phrase, thrice, len(words)):
+                del kept[-period:]
+                break
+    return kept
+
+
+def _counts(phrase: Sequence[str], even_short: bool, length: int) -> bool:
+    if not any(word[:1].isalpha() for word in phrase):
+        return False
+    letters = len(phrase[0])
+    alone = length <= 3 and letters > 1
+    return even_short or alone or len(phrase) > 1 or letters > _DOUBLED_BY_RIGHT
