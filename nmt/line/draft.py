@@ -109,7 +109,7 @@ def link(words: Sequence[Word], evidence: Evidence, dictionary: Dictionary) -> n
     for j, word in enumerate(words):
         rows.setdefault(bare(word.token).lower(), []).append(j)
     for i, theirs in enumerate(evidence.source):
-        likely = {bare(word).lower() for word in (theirs, *dictionary.candidates(theirs)[:3])}
+        likely = {bare(word).lower() for word in (theirs, *dictionary.likeliest(theirs))}
         for ours in likely & rows.keys():
             links[rows[ours], i] = 3 * links[rows[ours], i] + bonus
     links /= links.sum(1, keepdims=True)

@@ -1,13 +1,13 @@
 """Words and phrases that directly repeat."""
 
 import re
-from collections.abc import Sequence
-from itertools import pairwise
+from collections.abc import Hashable, Sequence
+from itertools import count, pairwise
 from operator import eq
 
 from nmt.line.words import LETTER
 
-_LONGEST = 8  # words in a repeated phrase
+LONGEST = 8  # words in a repeated phrase
 _DOUBLED_BY_RIGHT = 4  # letters, as in `nous nous`, `die die` and `had had`
 _WORD = re.compile(rf"{LETTER}+(?:-{LETTER}+)*|\S")
 
@@ -22,10 +22,8 @@ def copies(words: Sequence[str], *, any_word: bool = False) -> int:
 
     A short word that stands twice in a longer text counts only with `any_word`.
     """
-    if not may_repeat(words):
-        return 1
     most = 1
-    for period in range(1, min(_LONGEST, len(words) // 2) + 1):
+    for period in periods(words):
         same = bytes(map(eq, words, words[period:]))
         for run in re.finditer(b"\1{%d,}" % period, same):
             phrase, times = words[run.start() : run.start() + period], 1 + len(run[0]) // period
@@ -34,11 +32,17 @@ def copies(words: Sequence[str], *, any_word: bool = False) -> int:
     return most
 
 
-def may_repeat(items: Sequence[object]) -> bool:
-    """A quick test that most sentences fail."""
+def periods(items: Sequence[Hashable], longest: int = LONGEST) -> set[int]:
+    """The lengths of phrase that may directly repeat. Most sentences have none."""
     if len(set(items)) == len(items):
-        return False
-    return len(set(pairwise(items))) < len(items) - 1 or any(map(eq, items, items[1:]))
+        return set()
+    found, pairs = {1} if any(map(eq, items, items[1:])) else set(), list(pairwise(items))
+    if len(latest := dict(zip(pairs, count()))) < len(pairs):
+        for at, pair in enumerate(pairs):
+            if latest[pair] > at:
+                near = enumerate(pairs[at + 1 : at + 1 + longest], 1)
+                found.update(distance for distance, other in near if other == pair)
+    return found
 
 
 def first_copies(words: Sequence[str]) -> list[int]:
@@ -46,7 +50,7 @@ def first_copies(words: Sequence[str]) -> list[int]:
     kept: list[int] = []
     for at, word in enumerate(words):
         kept.append(at)
-        latest = [words[i] for i in kept[-2 * _LONGEST :]]
+        latest = [words[i] for i in kept[-2 * LONGEST :]]
         for period in range(1, len(latest) // 2 + 1):
             phrase, thrice = (
                 latest[-period:],

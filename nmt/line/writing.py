@@ -3,11 +3,10 @@
 Whatever the model wrote, each span and number comes out once, and tags come out well nested.
 """
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
-from itertools import pairwise
+from itertools import filterfalse, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -29,9 +28,8 @@ from nmt.text.case import lower, upper
 from nmt.text.languages import sentence_separator
 from nmt.text.marks import JOIN, SPACE, bare, join_words
 from nmt.text.tokenizers import Tokenizer
-from nmt.text.vocabulary import Vocabulary, is_reserved
+from nmt.text.vocabulary import UNKNOWN, Vocabulary, is_reserved
 
-_MAY_GROUP = re.compile(rf"(?<!unk)(?<!unk-)(?!_null)(?:{SUSPECT.pattern})")  # markers aside
 _SHORT_ELEMENT = 4  # words
 _RENDERED = 0.5  # the attention to an element that shows a word to translate it
 _BROKEN = {"numbers", "placeholders"}  # checks that no line may be left failing
@@ -68,6 +66,7 @@ class Writer:
         self._source_vocabulary, self._vocabulary = vocabularies
         self.restorer, self._language = restorer, self._tokenizer.language
         self._pieces = self._tokenizer.kind in _SPELLING
+        self._markers = {UNKNOWN, *self._vocabulary.markers}
         self._separator = sentence_separator(self._language)
         self._truecaser = Truecaser(self._tokenizer, self._vocabulary)
 
@@ -116,6 +115,10 @@ class Writer:
             return _Sentence(self._styled(join_words(words), style), [])
         return self._restored(segment, output, mend)
 
+    def _suspect(self, tokens: Iterable[str]) -> bool:
+        """Whether the model wrote any digit or syntax, its markers aside."""
+        return bool(SUSPECT.search(" ".join(filterfalse(self._markers.__contains__, tokens))))
+
     def _is_plain(self, segment: Segment, style: Style, tokens: list[str]) -> bool:
         """The usual case: nothing to restore or to place, for which weighing evidence is slow."""
         return (
@@ -127,17 +130,24 @@ class Writer:
 
     def _restored(self, segment: Segment, output: Output, mend: Sequence[Check]) -> _Sentence:
         style, strict = segment.style, not _BROKEN.isdisjoint(mend)
+        # Most sentences that get here have only unknown words to restore.
+        delicate = bool(
+            segment.kept
+            or DIGIT.search("".join(segment.tokens))
+            or self._pieces
+            or self._suspect(output.tokens)
+        )
         source, target, evidence = self._by_words(segment, output)
         kept = {source.word_at(i): span for i, span in segment.kept.items()}
         tags = [
             tag._replace(position=source.word_at(tag.position, tag.opens)) for tag in segment.tags
         ]
         vetted = Vetted(evidence, range(len(evidence.words)), {}, [], [])
-        if style:
+        if style and delicate:
             vetted = vet(evidence, kept, self.restorer.dictionary, strict)
-            evidence = (
-                self._as_listed(vetted.evidence) if style.doubtful_capitals else vetted.evidence
-            )
+        evidence = vetted.evidence
+        if style and style.doubtful_capitals:
+            evidence = self._as_listed(evidence)
         terms = self._dropped_content(evidence, tags, vetted.written.values())
         terms |= {i: [self._number(evidence.source, i)] for i in vetted.missing}
         terms |= {i: [span.text] for i, span in kept.items() if i not in vetted.written.values()}
@@ -145,7 +155,8 @@ class Writer:
         words = draft(evidence, replacements, vetted.written, kept)
         if "loops" in mend:
             words = without_loops(words)
-        space_spans(words, evidence.source, strict)
+        if delicate or strict:
+            space_spans(words, evidence.source, strict)
         if style:
             text = self._prose(words, evidence, tags, style, segment.accelerator)
         else:  # another tool's tokens may hold join marks of their own
@@ -165,7 +176,7 @@ class Writer:
         if self._source_tokenizer.kind in _SPELLING and not segment.words:
             source = group(segment.tokens, pieces=True)
         target = Words(list(evidence.words), range(len(evidence.words)))
-        if self._pieces or (segment.style and _MAY_GROUP.search(" ".join(target.words))):
+        if self._pieces or (segment.style and self._suspect(target.words)):
             sealed = any("</" in span.text for span in segment.kept.values())
             units: list[Finder] = [partial(_span_extents, sealed=sealed)] if segment.style else []
             if self._pieces and set(evidence.unknown) - segment.kept.keys():

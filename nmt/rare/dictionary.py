@@ -31,6 +31,7 @@ class Dictionary:
 
     def __init__(self, entries: Iterable[_Row] = ()) -> None:
         self._rows: dict[str, list[_Row]] = {}
+        self._likeliest: dict[str, Sequence[str]] = {}
         for row in entries:
             self._rows.setdefault(row[0], []).append(row)
 
@@ -45,6 +46,12 @@ class Dictionary:
 
     def candidates(self, word: str) -> Sequence[str]:
         return [row[1] for row in self._rows.get(word, ())]
+
+    def likeliest(self, word: str) -> Sequence[str]:
+        """The best three candidates, which are asked of every word in every sentence."""
+        if (found := self._likeliest.get(word)) is None and word in self._rows:
+            found = self._likeliest[word] = self.candidates(word)[:3]
+        return found or ()
 
     @classmethod
     def merged(cls, dictionaries: Iterable["Dictionary"]) -> Self:

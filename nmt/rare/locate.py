@@ -3,7 +3,6 @@
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -53,7 +52,7 @@ class Evidence:
     def merge(self, starts: Sequence[int], source: Sequence[str]) -> "Evidence":
         """For a `source` of longer words, each of which begins at one of the old one's `starts`."""
         if len(source) == len(self.source):
-            return replace(self, source=source)
+            return self if source == self.source else replace(self, source=source)
 
         def word(position: int) -> int:
             return max(bisect_right(starts, position) - 1, 0)
@@ -75,33 +74,34 @@ class Evidence:
 
     def locate(self, markers: Sequence[int]) -> list[Place]:
         """A place for each marker. The surest chooses first, and no source word is taken twice."""
-        scores = np.array([self._scores(j) for j in markers])  # [M, S]
         places = {j: Place(j, True) for j in markers}
-        while scores.size and np.isfinite(scores.max()):
+        if not (markers and self.source):
+            return list(places.values())
+        scores = self._scores(markers)
+        for _ in markers:
             m, i = divmod(int(scores.argmax()), len(self.source))
+            if scores[m, i] == -np.inf:
+                break
             places[markers[m]] = Place(markers[m], True, i, self._finding(markers[m], i))
             scores[m], scores[:, i] = -np.inf, -np.inf
         return list(places.values())
 
-    @cached_property
-    def _is_unknown(self) -> np.ndarray:
-        mask = np.zeros(len(self.source), bool)
-        mask[list(self.unknown)] = True
-        return mask
-
-    def _scores(self, j: int) -> np.ndarray:
-        """Minus infinity for a source word that the marker at `j` cannot stand for."""
-        unknown = self._is_unknown
-        distance = np.abs(np.arange(len(self.source)) - self.pointers.get(j, np.inf))
-        scores = _UNKNOWN_BONUS * unknown
-        if j in self.pointers:
-            scores -= _OFF_BY_ONE * distance.clip(max=_REACH)
-        if self.attention is None or not self.attention[j].any():
-            allowed = (distance == 0) | (unknown & (distance < _REACH))
-        else:
-            scores += np.log(self.attention[j] + _ATTENTION_FLOOR)
-            allowed = (scores > _LOWEST_SCORE) | ((distance == 0) & (unknown | ~unknown.any()))
-        allowed[list(self.translated)] = False
+    def _scores(self, markers: Sequence[int]) -> np.ndarray:
+        """[M, S], with minus infinity for a source word that a marker cannot stand for."""
+        unknown = np.zeros(len(self.source), bool)
+        unknown[list(self.unknown)] = True
+        pointers = np.array([[self.pointers.get(j, np.inf)] for j in markers])
+        distance = np.abs(np.arange(len(self.source)) - pointers)
+        penalty = _OFF_BY_ONE * np.minimum(distance, _REACH) * (pointers < np.inf)
+        scores, exact = _UNKNOWN_BONUS * unknown - penalty, distance == 0
+        allowed = exact | (unknown & (distance < _REACH))
+        if self.attention is not None:
+            weights = self.attention[markers]
+            attends = weights.any(1, keepdims=True)
+            scores += np.log(weights + _ATTENTION_FLOOR) * attends
+            likely = (scores > _LOWEST_SCORE) | (exact & unknown if self.unknown else exact)
+            allowed = np.where(attends, likely, allowed)
+        allowed[:, list(self.translated)] = False
         return np.where(allowed, scores, -np.inf)
 
     def _finding(self, j: int, i: int) -> Finding:
@@ -112,9 +112,10 @@ class Evidence:
 
     def attended(self, j: int) -> int | None:
         """The source position with the most attention from the output word at `j`."""
-        if self.attention is None or not self.attention[j].any():
+        if self.attention is None:
             return None
-        return int(self.attention[j].argmax())
+        i = int(self.attention[j].argmax())
+        return i if self.attention[j, i] else None
 
     def keep_together(self, name: Sequence[int], places: Sequence[Place]) -> list[Place]:
         """Put a name's words, in order, at the first marker that took any of them.

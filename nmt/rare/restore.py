@@ -89,16 +89,16 @@ class Restorer:
         self, source: Sequence[str], hypothesis: Sequence[str], attention: np.ndarray | None
     ) -> Evidence:
         words, vocabulary = self.scheme.words_only(hypothesis), self.vocabulary
-        unknown, translated, written = [], [], set(words)
-        for i, word in enumerate(source):
-            if vocabulary is not None and word not in vocabulary:
-                unknown.append(i)
-            elif vocabulary and not written.isdisjoint(self.dictionary.candidates(word)[:3]):
-                translated.append(i)
+        unknown, translated = [], []
+        if vocabulary is not None:
+            unknown, missed = vocabulary.unknown(source), set(words).isdisjoint
+            listed = enumerate(map(self.dictionary.likeliest, source))
+            translated = [i for i, best in listed if not missed(best) and i not in unknown]
         weights = None
         if attention is not None and self.settings.locate != "offset":
             # Rounded as in an attention file, so that restoring from one gives the same words.
-            weights = attention[word_steps(hypothesis)].round(DECIMALS)
+            rows = attention if len(words) == len(hypothesis) else attention[word_steps(hypothesis)]
+            weights = rows.round(DECIMALS)
         pointers = {}
         if weights is None or self.settings.locate != "attention":
             pointers = self.scheme.pointers(hypothesis, source, unknown)

@@ -19,6 +19,7 @@ _OFFSET_MARKERS = {offset: f"unk{offset}" for offset in OFFSETS}
 _POSITIONS = {offset: f"<p{offset}>" for offset in OFFSETS}
 _OFFSET_OF = {s: d for symbols in (_OFFSET_MARKERS, _POSITIONS) for d, s in symbols.items()}
 _POSITION_SYMBOLS = (*_POSITIONS.values(), NULL_POSITION)
+_IS_POSITION = frozenset(_POSITION_SYMBOLS)
 _COPY_MARKERS = tuple(f"unk{number}" for number in range(1, 21))
 
 
@@ -28,7 +29,7 @@ def _mask(tokens: Iterable[str], vocabulary: Vocabulary) -> list[str]:
 
 def word_steps(hypothesis: Sequence[str]) -> list[int]:
     """Where the words and markers are, among PosAll's position symbols."""
-    return [step for step, token in enumerate(hypothesis) if token not in _POSITION_SYMBOLS]
+    return [step for step, token in enumerate(hypothesis) if token not in _IS_POSITION]
 
 
 class Scheme:
@@ -65,7 +66,7 @@ class Scheme:
 
     def words_only(self, hypothesis: Sequence[str]) -> list[str]:
         """One token a word, markers still in place."""
-        return [hypothesis[step] for step in word_steps(hypothesis)]
+        return [token for token in hypothesis if token not in _IS_POSITION]
 
     def pointers(
         self, hypothesis: Sequence[str], source: Sequence[str], unknown: Sequence[int]

@@ -7,7 +7,7 @@ with it only after a plain search has run on, which few do.
 from collections.abc import Sequence
 
 from nmt.frontend import Frontend
-from nmt.line.loops import copies, may_repeat, words_of
+from nmt.line.loops import LONGEST, copies, periods, words_of
 from nmt.line.segments import Segment
 from nmt.rare.schemes import word_steps
 from nmt.settings.search import SearchSettings
@@ -16,6 +16,7 @@ from nmt.text.vocabulary import Vocabulary
 
 _PHRASE = 3  # words
 _LONGEST_PHRASE = 1.5  # times its expected length, and one token more
+_PIECES_A_WORD = 4
 _BLOCKED_RUN = 3  # tokens that may not recur in a sentence
 
 
@@ -32,7 +33,8 @@ def runs_on(segment: Segment, ids: Sequence[int], frontend: Frontend, length_rat
     if segment.style is None:
         return False
     phrase = is_phrase(segment)
-    if not (phrase or may_repeat(ids)):
+    longest = LONGEST * (_PIECES_A_WORD if frontend.target_tokenizer.pieces else 1)
+    if not (phrase or periods(ids, longest)):
         return False
     vocabulary = frontend.target_vocabulary
     tokens = vocabulary.decode(ids)

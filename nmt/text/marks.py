@@ -1,7 +1,9 @@
 """The two marks that record where spaces were, and how marked tokens become text again."""
 
+import re
 from collections.abc import Iterable
 
+from nmt.text.lines import single_spaced
 from nmt.text.vocabulary import is_reserved
 
 JOIN = "￭"  # among words: no space on this side
@@ -9,6 +11,7 @@ SPACE = "▁"  # among pieces and characters, and inside a number or span: a spa
 # The tokens for a mark in the text itself. Every tokenizer would split these spellings.
 ESCAPES = {JOIN: "<join-mark>", SPACE: "<space-mark>"}
 _LITERALS = {escape: mark for mark, escape in ESCAPES.items()}
+_MARK = re.compile("|".join([JOIN, *_LITERALS]))
 
 
 def bare(token: str) -> str:
@@ -28,15 +31,10 @@ def span_token(text: str) -> str:
 
 def join_words(tokens: Iterable[str]) -> str:
     """Put a space between tokens, except at a join mark."""
-    parts = []
-    joined = True
-    for token in tokens:
-        if not joined and not token.startswith(JOIN):
-            parts.append(" ")
-        word = token.replace(JOIN, "").replace(SPACE, " ")
-        parts.append(_LITERALS.get(word, word))
-        joined = token.endswith(JOIN)
-    return " ".join("".join(parts).split())
+    text = " ".join(tokens).replace(f"{JOIN} ", JOIN).replace(f" {JOIN}", JOIN).replace(SPACE, " ")
+    if "-mark>" in text:
+        return single_spaced(_MARK.sub(lambda mark: _LITERALS.get(mark[0], ""), text))
+    return single_spaced(text.replace(JOIN, ""))
 
 
 def join_pieces(tokens: Iterable[str]) -> str:

@@ -26,7 +26,7 @@ def is_span(token: str) -> bool:
 
 def is_reserved(token: str) -> bool:
     """Whether a token is spelled like a special symbol, or like a marker of any scheme."""
-    return _RESERVED.fullmatch(token) is not None
+    return token.startswith(("<", "unk")) and _RESERVED.fullmatch(token) is not None
 
 
 class Vocabulary:
@@ -52,6 +52,11 @@ class Vocabulary:
 
     def knows(self, words: Iterable[str]) -> bool:
         return all(map(self._word_ids.__contains__, words))
+
+    def unknown(self, words: Iterable[str]) -> list[int]:
+        """The positions of those that are not ordinary words."""
+        known = self._word_ids
+        return [i for i, word in enumerate(words) if word not in known]
 
     def encode(self, tokens: Iterable[str], *, annotated: bool = False) -> list[int]:
         """Markers get their ids only in annotated text. No text gives PAD, BOS or EOS."""
