@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Any
 from nmt.errors import UserError
 
 if TYPE_CHECKING:
+    from nmt.documents.files import translate_document
     from nmt.rare.glossary import Glossary
     from nmt.results import Score, Translation
     from nmt.translator import Translator
 
-__all__ = ["Glossary", "Score", "Translation", "Translator", "UserError"]
+__all__ = ["Glossary", "Score", "Translation", "Translator", "UserError", "translate_document"]
 
 # Exported lazily, so that the text tools start without torch.
 _HOMES = {
@@ -18,6 +19,7 @@ _HOMES = {
     "Score": "nmt.results",
     "Translation": "nmt.results",
     "Translator": "nmt.translator",
+    "translate_document": "nmt.documents.files",
 }
 
 

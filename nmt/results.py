@@ -33,6 +33,7 @@ class Translation(NamedTuple):
     replacements: list[Replacement]
     attention_blocks: list[_Block]  # one a segment; a long line's whole matrix would be huge
     failed: tuple[Check, ...] = ()  # the checks that it fails
+    approved: bool = False  # whether it is a memory's own translation
 
     @property
     def attention(self) -> NDArray[np.float32] | None:

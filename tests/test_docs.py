@@ -31,6 +31,13 @@ def test_the_python_example_runs(finished_run, tmp_path, monkeypatch, capsys):
     assert "toutou" in capsys.readouterr().out
 
 
+def test_the_document_example_runs(finished_run, tmp_path, monkeypatch):
+    (tmp_path / "run").symlink_to(finished_run)
+    monkeypatch.chdir(tmp_path)
+    exec(example("documents.md", "From Python"), {})
+    assert re.fullmatch(r"# \w.*\n\n.*\*\*\w.*\*\*.*\n", Path("page.fr.md").read_text("utf-8"))
+
+
 def test_a_whole_run_from_python(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     exec(example("python.md", "A whole run"), {})

@@ -20,6 +20,7 @@ print(*sys.modules)
             ["nmt.text", "nmt.rare", "nmt.align", "nmt.evaluation", "nmt.settings", "nmt.search"],
             {"torch"},
         ),
+        (["nmt.documents"], {"torch"}),
         (["nmt"], {"pipeline", "typer"}),
         (["pipeline.cli", "pipeline.stages"], {"torch", "matplotlib"}),
     ],

@@ -14,7 +14,7 @@ from nmt.text.lines import declared_encoding, decode, read_bytes
 Element = Any  # lxml's
 XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 MAX_UNIT_LENGTH = 20_000_000  # characters, all of which stay in memory as a tree
-_DECLARATION = rb"""\A\s*<\?xml[^>]*\sencoding\s*=\s*["']([\w.:-]+)"""
+DECLARATION = rb"""\A\s*<\?xml[^>]*\sencoding\s*=\s*["']([\w.:-]+)"""
 _PAIRED_CODES = {"bpt", "ept", "it", "ut"}  # they hold the original's formatting, not text
 _VARIABLE = re.compile(r"%\S+|\$\S+|\{+ ?[^\W\d][^{}]*\}+")
 _FORMATTING = re.compile(r"\\|</|<br\b|<[^>]*[^/]>|\s+$", re.IGNORECASE)
@@ -28,7 +28,7 @@ class _Code(NamedTuple):
 
 
 def read_xml_text(path: Path, encoding: str) -> Iterator[str]:
-    declared = declared_encoding(path, _DECLARATION)
+    declared = declared_encoding(path, DECLARATION)
     return decode(read_bytes(path), str(path), declared or encoding, declared=bool(declared))
 
 

@@ -13,10 +13,10 @@ from nmt.text.languages import named_language, parse_tag
 from nmt.text.lines import declared_encoding, decode, read_bytes, text_encoding
 
 MAX_ENTRIES = 500_000  # each takes about a kilobyte of memory
-_CHARSET = rb'(?i)(?:"|\\n)Content-Type:[^\n]*?charset=([\w.:-]+)'
+CHARSET = rb'(?i)(?:"|\\n)Content-Type:[^\n]*?charset=([\w.:-]+)'
 _COMMENT = re.compile(rb"(?m)^#[^\r\n\x80-\xff]*+[\x80-\xff][^\r\n]*")
 _STRING = re.compile(r'"((?>(?:[^"\\\n]++|\\[\s\S])*))"')
-_STATEMENT = re.compile(
+STATEMENT = re.compile(
     rf"""
     (?P<keyword> msgctxt | msgid_plural | msgid | msgstr (?:\s*\[\s*\d+\s*\])? | domain )
     (?P<strings> (?>(?:\s*{_STRING.pattern})+) )
@@ -25,7 +25,7 @@ _STATEMENT = re.compile(
     re.VERBOSE,
 )
 _ESCAPE = re.compile(r"\\(?:([0-7]{1,3})|x([0-9a-fA-F]+)|[\s\S])")
-_COUNTS = (*range(2, 22), 100, 1_000_000)  # enough to reach each plural form of any language
+COUNTS = (*range(2, 22), 100, 1_000_000)  # enough to reach each plural form of any language
 
 
 def read(path: Path, reading: Reading) -> Iterator[Pair]:
@@ -37,16 +37,20 @@ def read(path: Path, reading: Reading) -> Iterator[Pair]:
 
 
 def load(path: Path, encoding: str) -> Any:
-    """The file as a `polib.POFile`. polib takes only the usual layout, so it is given that."""
-    import polib
-
-    declared = declared_encoding(path, _CHARSET)
+    declared = declared_encoding(path, CHARSET)
     charset = declared or encoding
     content = b"".join(read_bytes(path))
     if declared:  # gettext does not hold comments to it, and names in them are often older
         codec = text_encoding(declared).codec_info.name
         content = _COMMENT.sub(lambda m: m[0].decode(codec, "ignore").encode(codec), content)
     text = "".join(decode([content], str(path), charset, declared=bool(declared)))
+    return parse(text, path, charset)
+
+
+def parse(text: str, path: Path, charset: str) -> Any:
+    """The text as a `polib.POFile`. polib takes only the usual layout, so it is given that."""
+    import polib
+
     if text.count("msgid") > MAX_ENTRIES:
         raise UserError(f"{path} has over {MAX_ENTRIES:,} entries. Split it.")
     text = re.sub("[\v\f\x1c-\x1e\x85\u2028\u2029]", " ", re.sub("\r\n?", "\n", text))
@@ -58,7 +62,7 @@ def load(path: Path, encoding: str) -> Any:
             line = text.count("\n", 0, match.start()) + 1
             raise UserError(f"{path}, line {line}: {error}") from None
 
-    laid_out = _STATEMENT.sub(usual, text).rstrip()
+    laid_out = STATEMENT.sub(usual, text).rstrip()
     if laid_out.rpartition("\n")[2].lstrip().startswith(("msgid", "msgctxt")):
         raise UserError(f"{path}: its last entry has no msgstr. Is the file cut short?")
     try:
@@ -98,11 +102,15 @@ def _resolved(escape: re.Match[str]) -> str:
     return "\\" * (byte in b'"\\') + bytes([byte]).decode("ascii", "surrogateescape")
 
 
-def _languages(header: dict[str, str], path: Path, reading: Reading) -> Declared:
-    """As the header says. If it does not, the file's place or its team may show the direction."""
+def declared_languages(header: dict[str, str]) -> Declared:
     source, target = header.get("x-source-language"), header.get("language")
     target = target if target not in ("", "LANGUAGE") else None
-    target = target or header.get("x-language") or header.get("x-poedit-language")
+    return source, target or header.get("x-language") or header.get("x-poedit-language")
+
+
+def _languages(header: dict[str, str], path: Path, reading: Reading) -> Declared:
+    """As the header says. If it does not, the file's place or its team may show the direction."""
+    source, target = declared_languages(header)
     hints = [header.get("language-team", "").partition("<")[0], *path.name.split(".")[::-1]]
     hints += path.parts[-3:-2] if path.parent.name == "LC_MESSAGES" else ()
     wanted = [parse_tag(lang).code for lang in reading.langs]
@@ -120,7 +128,7 @@ def _plural_forms(rule: str) -> tuple[int, list[int]]:
     """The index of the form for one, and of those for more."""
     with suppress(ValueError, ArithmeticError):  # such as a template's `plural=EXPRESSION`
         form = gettext.c2py(re.sub(r".*plural\s*=|;.*", "", rule, count=2))
-        return form(1), list(dict.fromkeys(map(form, _COUNTS)))
+        return form(1), list(dict.fromkeys(map(form, COUNTS)))
     return 0, [1]
 
 

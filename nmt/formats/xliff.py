@@ -37,6 +37,8 @@ def _is_translated(holder: Element, target: Element) -> bool:
     state = target.get("state") or holder.get("state")
     if target.get("equiv-trans") == "no":
         return False
+    if state == "translated" and holder.get("subState", "").endswith("-suggestion"):
+        return False
     if holder.get("approved") == "yes" or state in _FINISHED:
         return True
     return state not in _UNFINISHED and not target.get("state-qualifier", "").startswith(_UNCHECKED)

@@ -34,7 +34,7 @@ COMMANDS = {
         "train": "Train a model, from a bucket folder or from raw text.",
     },
     "translation": {
-        "translate": "Translate raw text, one line for each line.",
+        "translate": "Translate raw text line by line, or a PO, XLIFF, HTML or Markdown file.",
         "score": "Print each pair's log-probability, tokens and perplexity.",
         "rescore": "Rank another system's n-best list again, with a model.",
     },

@@ -35,7 +35,8 @@ class Command(TyperCommand):
 
     def invoke(self, ctx: Any) -> Any:
         def paths(*metavars: str) -> list[Path]:
-            named = (p.name for p in self.params if p.metavar in metavars and p.name != "out")
+            listed = (p for p in self.params if (p.name, p.metavar) != ("out", "DIR"))
+            named = (p.name for p in listed if p.metavar in metavars)
             values = filter(None, (ctx.params[name] for name in named))
             return [Path(p) for v in values for p in (v if isinstance(v, list | tuple) else [v])]
 

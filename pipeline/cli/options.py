@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import Annotated, Any, TextIO
+from typing import Annotated, Any, BinaryIO, TextIO
 
 from typer import Argument, Option
 
@@ -56,10 +56,11 @@ Encoding = Annotated[str, _ENCODING]
 CorpusEncoding = Annotated[str | None, _ENCODING]  # which overrides data.encoding
 
 
-def print_lines(lines: Iterable[str]) -> None:
+def print_lines(lines: Iterable[str], file: BinaryIO | None = None) -> None:
     """Write to standard output as UTF-8, whatever the locale, and flush."""
-    sys.stdout.buffer.write("".join(f"{line}\n" for line in lines).encode())
-    sys.stdout.buffer.flush()
+    file = file or sys.stdout.buffer
+    file.write("".join(f"{line}\n" for line in lines).encode())
+    file.flush()
 
 
 def opened(path: Path | None) -> AbstractContextManager[TextIO | None]:

@@ -3,15 +3,20 @@
 import gc
 import logging
 import math
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, TextIO
+from typing import Annotated, Any, BinaryIO, NamedTuple, TextIO
 
 from typer import Option
 
 from nmt.align.links import format_links
+from nmt.documents.files import Document, document_format, translate_document
 from nmt.errors import UserError
 from nmt.frontend import MAX_TOKENS, adopt_tokens
-from nmt.line.checks import describe_failures
+from nmt.line.checks import Check, describe_failures
 from nmt.rare.attention import format_attention
 from nmt.rare.glossary import Glossary
 from nmt.rare.restore import format_trace
@@ -23,13 +28,21 @@ from pipeline.cli import options
 from pipeline.cli.command import with_settings
 from pipeline.cli.options import count, file, flag, opened, output, print_lines
 from pipeline.recipe import load_recipe
+from pipeline.workspace.outputs import output_file
 from pipeline.workspace.parallel import blocks_of
 
 logger = logging.getLogger(__name__)
 _BATCHES_SORTED = 32  # lines for this many batches are sorted by length together
 _WIDEST_MATRIX = 2 * MAX_TOKENS  # source tokens; a line's attention grows with their square
-_COPIED = f"{MAX_LINE_LENGTH:,} characters, so copied unchanged. The rest was translated."
-_NO_MATRIX = f"{_WIDEST_MATRIX:,} tokens, so its attention is []. --links has no such limit."
+_COPIED = (
+    f"over the limit of {MAX_LINE_LENGTH:,} characters, so copied unchanged. "
+    "The rest was translated."
+)
+_NO_MATRIX = (
+    f"over the limit of {_WIDEST_MATRIX:,} tokens, so its attention is []. "
+    "--links has no such limit."
+)
+_LEFT = "left as it was, since the translation would have broken its markup or placeholders."
 
 _MODELS = "Model folder; repeat for an ensemble.  [default: model]"
 Models = Annotated[
@@ -48,6 +61,7 @@ Keep = Annotated[list[str] | None, Option(help="Leave matches untranslated.", me
 def translate(
     model: Models,
     file: options.Text = options.STDIN,
+    out: Annotated[Path | None, output("File to write; standard output if left out.")] = None,
     beam: Annotated[int | None, count("Beam width (search.beam).")] = None,
     batch_size: BatchSize = None,
     n_best: Annotated[int | None, count("Print N translations a line, Moses style.")] = None,
@@ -61,47 +75,97 @@ def translate(
     settings: options.Set = None,
     encoding: options.Encoding = "utf-8",
 ) -> None:
+    """A FILE named .po, .pot, .xlf, .xliff, .html or .md comes out as the same document."""
     if keep_markers and (glossary or keep or trace):
         raise UserError(
             "--keep-markers restores nothing, so it takes no --glossary, --keep or --trace."
+        )
+    if document_format(file) and (n_best or keep_markers or attention or links):
+        raise UserError(
+            f"{file} is a document, so it takes no --n-best, --keep-markers, --attention or "
+            "--links. To translate it line by line, give it on standard input."
         )
     search = {"beam": beam, "batch_size": batch_size, "n_best": n_best, "fast": fast or None}
     translator = _load(model, settings, search, attention or links)
     terms = Glossary(keep=keep) if keep else None
     if glossary:
         terms = Glossary.read(glossary, keep or (), encoding, translator.frontend.langs)
-    listed = n_best is not None or translator.settings.n_best > 1
-    size = _BATCHES_SORTED * translator.settings.batch_size
-    blocks = (part for arrived in read_blocks(file, encoding) for part in blocks_of(arrived, size))
-    number, over = 0, {_COPIED: list[int](), _NO_MATRIX: []}
-    with opened(attention) as weights, opened(links) as linked, opened(trace) as traced:
-        for lines in blocks:
-            printed, results = [], translator.decode(lines, terms, whole=keep_markers)
-            for line, found in zip(lines, results, strict=True):
-                for each in found:
-                    text = " ".join(each.tokens) if keep_markers and each.tokens else each.text
-                    entry = Entry(number, text, f"NMT= {each.log_probability:.4f}", each.score)
-                    printed.append(str(entry) if listed else text)
-                    _write_alignment(each, weights, linked)
-                number += 1
-                if traced:
-                    traced.writelines(f"{r}\n" for r in format_trace(number, found[0].replacements))
-                if len(line) > MAX_LINE_LENGTH:
-                    over[_COPIED].append(number)
-                if attention and len(found[0].source) > _WIDEST_MATRIX:
-                    over[_NO_MATRIX].append(number)
-            print_lines(printed)
-            failed = {
-                n: best.failed for n, (best, *_) in enumerate(results, number - len(lines) + 1)
-            }
-            for message in describe_failures(failed):
-                logger.warning(message)
-    if faults := [
-        f"{display_name(file)}, line {', '.join(map(str, numbers[:10]))}: over the limit of {limit}"
-        for limit, numbers in over.items()
+    with ExitStack() as stack:
+        text = stack.enter_context(output_file(out)) if out else sys.stdout.buffer
+        others = (stack.enter_context(opened(path)) for path in (attention, links, trace))
+        streams = _Streams(text, *others)
+        if document_format(file):
+            document = translate_document(translator, file, terms, encoding=encoding)
+            faults = _write_document(document, streams)
+        else:
+            decode = partial(translator.decode, glossary=terms, whole=keep_markers)
+            size = _BATCHES_SORTED * translator.settings.batch_size
+            blocks = (
+                x for arrived in read_blocks(file, encoding) for x in blocks_of(arrived, size)
+            )
+            listed = n_best is not None or translator.settings.n_best > 1
+            faults = _write_lines(blocks, decode, streams, listed, keep_markers)
+    if messages := [
+        f"{display_name(file)}, line {', '.join(map(str, numbers[:10]))}: {fault}"
+        for fault, numbers in faults.items()
         if numbers
     ]:
-        raise UserError("\n".join(faults))
+        raise UserError("\n".join(messages))
+
+
+class _Streams(NamedTuple):
+    text: BinaryIO
+    attention: TextIO | None
+    links: TextIO | None
+    trace: TextIO | None
+
+    def note(self, results: Sequence[tuple[int, Translation]]) -> None:
+        """Tell of some best translations, each with its line's number."""
+        failed: dict[int, set[Check]] = {}
+        for number, best in results:
+            failed.setdefault(number, set()).update(best.failed)
+            if self.trace:
+                self.trace.writelines(f"{r}\n" for r in format_trace(number, best.replacements))
+        for message in describe_failures(failed):
+            logger.warning(message)
+
+
+def _write_lines(
+    blocks: Iterable[list[str]],
+    decode: Callable[[list[str]], list[list[Translation]]],
+    streams: _Streams,
+    listed: bool,
+    markers: bool,
+) -> dict[str, list[int]]:
+    """Give the numbers of the lines that have each fault."""
+    number, faults = 0, {_COPIED: list[int](), _NO_MATRIX: []}
+    for lines in blocks:
+        printed, best = [], []
+        for line, found in zip(lines, decode(lines), strict=True):
+            for each in found:
+                text = " ".join(each.tokens) if markers and each.tokens else each.text
+                entry = Entry(number, text, f"NMT= {each.log_probability:.4f}", each.score)
+                printed.append(str(entry) if listed else text)
+                _write_alignment(each, streams.attention, streams.links)
+            best.append((number := number + 1, found[0]))
+            if len(line) > MAX_LINE_LENGTH:
+                faults[_COPIED].append(number)
+            if streams.attention and len(found[0].source) > _WIDEST_MATRIX:
+                faults[_NO_MATRIX].append(number)
+        print_lines(printed, streams.text)
+        streams.note(best)
+    return faults
+
+
+def _write_document(document: Document, streams: _Streams) -> dict[str, list[int]]:
+    streams.text.write(document.content)
+    streams.note([(each.line, each.translation) for each in document.outcomes if each.written])
+    written = sum(each.written for each in document.outcomes)
+    logger.info(f"Translated {written:,} passage{'s' * (written != 1)}.")
+    left = [each for each in document.outcomes if not each.written]
+    if lines := sorted({each.line for each in left}):
+        logger.warning(f"Line {', '.join(map(str, lines))}: {_LEFT}")
+    return {_COPIED: [each.line for each in left if len(each.source) > MAX_LINE_LENGTH]}
 
 
 @with_settings("device")

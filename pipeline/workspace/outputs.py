@@ -3,12 +3,13 @@
 import hashlib
 import json
 import logging
+import os
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, BinaryIO, NamedTuple
 
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, BeforeValidator
@@ -112,6 +113,26 @@ def output_folder(
             _publish(aside, out, inputs, origin, clear)
         finally:
             shutil.rmtree(aside, ignore_errors=True)
+
+
+@contextmanager
+def output_file(path: Path) -> Iterator[BinaryIO]:
+    """Yield a file that, if the block succeeds, takes the place of `path`."""
+    if path.exists() and not path.is_file():  # a pipe or a device, which cannot be replaced
+        with path.open("wb") as file:
+            yield file
+        return
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    aside = path.with_name(f".{path.name}.{os.getpid()}{_ASIDE}")
+    try:
+        with aside.open("wb") as file:
+            if path.exists():
+                shutil.copymode(path, aside)
+            yield file
+        aside.replace(path)
+    finally:
+        aside.unlink(missing_ok=True)
 
 
 def work_folder(model: Path) -> Path:

@@ -136,3 +136,21 @@ def test_a_line_keeps_what_it_holds_and_one_that_fails_a_check_is_named(call):
     result = call("translate", stdin=text)
     assert re.fullmatch(r"  - \w.*<b>[\w ]+</b>.*%s.*!\t42", result.stdout.splitlines()[0])
     assert "Line 2: left untranslated." in result.stderr
+
+
+def test_a_document_appears_whole_or_not_at_all(call, expected, tmp_path):
+    source, out = tmp_path / "todo.po", tmp_path / "new/done.po"
+    catalogue = f'msgid ""\nmsgstr "Language: fr\\n"\n\nmsgid "{LINES[2]}"\nmsgstr ""\n'
+    source.write_text(catalogue)
+    call("translate", source, "--out", out)
+    filled = out.read_text("utf-8")
+    assert f'#, fuzzy\nmsgid "{LINES[2]}"\nmsgstr "{expected[2]}"\n' in filled
+    assert "is an input" in call("translate", source, "--out", source, fails=True).stderr
+    source.write_text(catalogue.replace(": fr", ": de"))
+    assert "target language de" in call("translate", source, "--out", out, fails=True).stderr
+    assert (out.read_text("utf-8"), list(out.parent.iterdir())) == (filled, [out])
+
+
+def test_lines_go_to_a_file_too(call, expected, tmp_path):
+    assert not call("translate", "--out", tmp_path / "out.txt", stdin=TEXT).stdout
+    assert list(read_lines(tmp_path / "out.txt")) == expected
