@@ -39,7 +39,11 @@ class Graph(TorchDispatchMode):
         new = {}
         for operation, args, kwargs, old in self.calls:
             args, kwargs = tree_map_only(torch.Tensor, lambda t: new.get(id(t), t), (args, kwargs))
-            results = tree_leaves(operation(*args, **kwargs))
+            if operation is aten.mkldnn_rnn_layer.default:  # or it keeps nothing for the way back
+                with torch.enable_grad():
+                    results = operation(*tree_map_only(torch.Tensor, torch.detach, args))
+            else:
+                results = tree_leaves(operation(*args, **kwargs))
             new.update(zip(map(id, tree_leaves(old)), results, strict=True))
 
 

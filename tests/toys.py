@@ -50,6 +50,8 @@ _COMBINATIONS = {
     "repeated-sum": {"repeat_source": True, "summary": "sum", "feed_summary": True},
     "additive-plain": {"attention": "additive", "start": "zero"},
     "maxout-tied": {"output": "maxout", "tie_embeddings": True, "window": "local-p"},
+    "rnmt-gru": {"preset": "rnmt", "cell": "gru", "embedding_size": 16, "heads": 2},
+    "residual-luong": {"residual": True, "layers": 2, "reverse_source": True},
     "conv-gru": {"preset": "rctm1", "cell": "gru", "start": "summary"},
     "conv-lstm": {"preset": "rctm2", "cell": "lstm", "output": "maxout"},
 }

@@ -20,7 +20,7 @@ class InferenceModel:
         self.model, self._low_precision = for_inference(model, low_precision), low_precision
         self._softmaxes: dict[int, Product] = {}
         self._copies: list[tuple[Tensor, Tensor]] = []
-        shape = model.config.target_words, model.decoder.input.out_features
+        shape = model.config.target_words, model.decoder.input_size
         fits = not is_gpu(model.softmax_bias.device) and shape[0] * shape[1] <= _MAX_TABLE
         self._table = torch.empty(shape) if fits else None
         self._tabled: set[int] = set()

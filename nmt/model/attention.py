@@ -20,6 +20,10 @@ class Attended(NamedTuple):
     keys: Tensor  # [B, S, H]
 
 
+def masking_bias(mask: Tensor, dtype: torch.dtype) -> Tensor:
+    return torch.zeros_like(mask, dtype=dtype).masked_fill(~mask, _EXCLUDED)
+
+
 class ProductScore(nn.Module):
     """Luong et al. 2015, section 3.1: `h . g` (dot) or `h . W g` (general)."""
 
@@ -96,7 +100,7 @@ class Attention(nn.Module):
             self.centre = nn.Sequential(nn.Linear(size, size), nn.Tanh(), nn.Linear(size, 1))
 
     def remember(self, values: Tensor, mask: Tensor) -> Attended:
-        bias = torch.zeros_like(mask, dtype=values.dtype).masked_fill(~mask, _EXCLUDED)
+        bias = masking_bias(mask, values.dtype)
         return Attended(values, mask.sum(1), bias[:, None], self.score.key(values))
 
     def forward(self, query: Tensor, source: Attended, position: Tensor) -> tuple[Tensor, Tensor]:

@@ -14,6 +14,7 @@ from nmt.model.decoders import DECODERS
 from nmt.model.decoders.base import Memory, State
 from nmt.model.encoder import Encoded, Encoder
 from nmt.model.recurrent import RecurrentEncoder
+from nmt.model.residual import ResidualEncoder
 from nmt.settings.model import ModelSettings
 from nmt.text.vocabulary import BOS, PAD
 
@@ -42,7 +43,9 @@ class Model(nn.Module):
         self.source_embeddings = nn.Parameter(torch.empty(config.source_words, embedding_size))
         self.target_embeddings = nn.Parameter(torch.empty(config.target_words, embedding_size))
         self.dropout = nn.Dropout(settings.dropout)
-        self.encoder = _ENCODERS[settings.encoder](settings)
+        self.encoder = (ResidualEncoder if settings.residual else _ENCODERS[settings.encoder])(
+            settings
+        )
         self.decoder = DECODERS[settings.decoder](settings, self.encoder)
 
         self.maxout = self.narrow = self.softmax = None

@@ -4,12 +4,14 @@ Nothing is packed, because packing needs lengths on the host. Instead each sente
 within its own length, so that its padding always comes last and cannot reach a real state.
 """
 
+from functools import partial
+
 import torch
 from torch import Tensor, nn
 
-from nmt.model.cells import CELLS, CellState
+from nmt.model.cells import CELLS, CellState, StepLinear
 from nmt.model.encoder import Encoded, Encoder
-from nmt.settings.model import ModelSettings
+from nmt.settings.model import CellName, ModelSettings
 
 
 def take(sequence: Tensor, positions: Tensor) -> Tensor:
@@ -26,11 +28,11 @@ def mirrored(positions: Tensor, lengths: Tensor) -> Tensor:
 class Scan(nn.Module):
     """One cell run over a sequence. Returns every hidden state, and every cell if asked."""
 
-    def __init__(self, settings: ModelSettings, input_size: int) -> None:
+    def __init__(self, cell: CellName, input_size: int, size: int, cells: bool = False) -> None:
         super().__init__()
-        self.cell = CELLS[settings.cell](settings.direction_size)
-        self.input = nn.Linear(input_size, self.cell.gates * self.cell.size)
-        self.kept_parts = self.cell.parts if settings.start == "encoder" else 1
+        self.cell = CELLS[cell](size)
+        self.input = nn.Linear(input_size, self.cell.gates * size)
+        self.kept_parts = self.cell.parts if cells else 1
 
     def forward(self, inputs: Tensor) -> tuple[Tensor, ...]:  # each [S, B, H]
         input_gates = self.input(inputs)
@@ -42,6 +44,17 @@ class Scan(nn.Module):
         return tuple(torch.stack(part) for part in zip(*states, strict=True))
 
 
+class SteppedScan(Scan):
+    """One that search also takes a position at a time."""
+
+    def __init__(self, cell: CellName, input_size: int, size: int) -> None:
+        super().__init__(cell, input_size, size)
+        self.input = StepLinear(input_size, self.input.out_features, bounded=False)
+
+    def step(self, inputs: Tensor, state: CellState) -> CellState:
+        return self.cell(self.input(inputs), state)
+
+
 class RecurrentEncoder(Encoder):
     def __init__(self, settings: ModelSettings) -> None:
         super().__init__()
@@ -51,10 +64,11 @@ class RecurrentEncoder(Encoder):
             settings.direction_size if settings.summary == "backward" else self.width
         )
         inputs = [settings.embedding_size] + [self.width] * (settings.layers - 1)
-        self.forwards = nn.ModuleList(Scan(settings, size) for size in inputs)
-        self.backwards = nn.ModuleList(
-            Scan(settings, size) for size in inputs if settings.directions == 2
+        scan = partial(
+            Scan, settings.cell, size=settings.direction_size, cells=settings.start == "encoder"
         )
+        self.forwards = nn.ModuleList(map(scan, inputs))
+        self.backwards = nn.ModuleList(map(scan, inputs if settings.directions == 2 else []))
         self.dropout = nn.Dropout(settings.dropout)
 
     def forward(self, embedded: Tensor, mask: Tensor) -> Encoded:
@@ -78,16 +92,20 @@ class RecurrentEncoder(Encoder):
         flip = mirrored(torch.arange(len(inputs), device=inputs.device)[:, None], lengths)
         finals = []
         for layer, forwards in enumerate(self.forwards):
-            inputs = self.dropout(inputs) if layer else inputs
             scans = [forwards(inputs)]
             if self.backwards:
                 scans.append(self.backwards[layer](take(inputs, flip)))
-                inputs = torch.cat([scans[0][0], take(scans[1][0], flip)], -1)
+                outputs = torch.cat([scans[0][0], take(scans[1][0], flip)], -1)
             else:
-                inputs = scans[0][0]
+                outputs = scans[0][0]
+            inputs = self.join(layer, inputs, outputs)
             ends = [[take(part, lengths - 1) for part in scan] for scan in scans]
             finals.append(tuple(torch.cat(parts, -1) for parts in zip(*ends, strict=True)))
         return inputs, tuple(finals)
+
+    def join(self, layer: int, inputs: Tensor, outputs: Tensor) -> Tensor:
+        """What a layer passes on."""
+        return self.dropout(outputs) if layer + 1 < len(self.forwards) else outputs
 
     def _summarize(self, states: Tensor, mask: Tensor, last: Tensor) -> Tensor:
         if self.settings.summary in ("last", "backward"):

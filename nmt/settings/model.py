@@ -10,8 +10,10 @@ from nmt.settings.presets import PRESETS, PresetName
 
 CellName = Literal["lstm", "peephole", "gru", "cudnn-gru", "vanilla"]
 EncoderName = Literal["bidirectional", "unidirectional", "grconv", "conv-sentence", "conv-ngram"]
-AttentionName = Literal["general", "dot", "concat", "location", "additive", "position", "none"]
-DecoderName = Literal["plain", "bahdanau", "luong", "rctm"]
+AttentionName = Literal[
+    "general", "dot", "concat", "location", "additive", "position", "multi-head", "none"
+]
+DecoderName = Literal["plain", "bahdanau", "luong", "rctm", "rnmt"]
 
 
 class ModelSettings(Section):
@@ -29,6 +31,8 @@ class ModelSettings(Section):
     """What reads the source."""
     halve_directions: bool = True
     """Give each direction of a bidirectional encoder half the hidden size, not all of it."""
+    residual: bool = False
+    """Add each layer of a recurrent encoder to its input, and normalise the sum."""
     reverse_source: bool = False
     """Read the source from its last word to its first."""
     repeat_source: bool = False
@@ -41,6 +45,8 @@ class ModelSettings(Section):
     """Give the decoder the summary at every step."""
     attention: AttentionName = "general"
     """How source words are scored at each step."""
+    heads: PositiveInt = 4
+    """Heads of `multi-head` attention."""
     window: Literal["global", "local-m", "local-p"] = "global"
     """Attend everywhere, around the target position, or around a predicted position."""
     window_radius: PositiveInt = 10
@@ -90,6 +96,8 @@ class ModelSettings(Section):
         """Luong's scores query the current state; the others attend before the cell runs."""
         if self.attention == "none":
             return "rctm" if self.encoder == "conv-ngram" else "plain"
+        if self.attention == "multi-head":
+            return "rnmt"
         return "bahdanau" if self.attention in ("additive", "position") else "luong"
 
     @property
@@ -105,6 +113,8 @@ class ModelSettings(Section):
                 yield f"{encoder} has no final state to copy. Set model.start=summary or zero."
             if self.reverse_source or self.repeat_source:
                 yield f"{encoder} reads all words at once, so it cannot reverse or repeat them."
+            if self.residual:
+                yield f"model.residual joins recurrent layers, and {encoder} has none."
         elif self.direction_size * self.directions != self.hidden_size and (
             self.attention == "dot" or self.start == "encoder"
         ):
@@ -120,6 +130,11 @@ class ModelSettings(Section):
                 yield f"model.input_feeding passes on the attentional state of {needs}."
             if self.window != "global":
                 yield f"model.window={self.window} narrows {needs}."
+        if self.decoder == "rnmt":
+            if self.start != "zero" or self.feed_summary:
+                yield f"{attention} reads no summary. Set model.start=zero, and feed none."
+            if self.hidden_size % self.heads:
+                yield f"model.hidden_size must be a multiple of model.heads={self.heads}."
         blind = self.attention == "none" and self.start == "zero" and not self.feed_summary
         if blind and self.decoder != "rctm":
             yield (

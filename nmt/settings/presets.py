@@ -1,4 +1,4 @@
-"""Published architectures as model settings, at their papers' sizes. See docs/models.md."""
+"""Published architectures as model settings. See docs/models.md."""
 
 from typing import Any, Literal
 
@@ -15,6 +15,7 @@ PresetName = Literal[
     "rctm2",
     "position-only",
     "daikon",
+    "rnmt",
 ]
 Preset = dict[str, Any]
 
@@ -75,4 +76,14 @@ PRESETS: dict[PresetName, Preset] = {
     "position-only": _DAIKON
     | {"cell": "gru", "embedding_size": 64, "hidden_size": 64, "attention": "position"},
     "daikon": _DAIKON,
+    "rnmt": {
+        "embedding_size": 192,
+        "hidden_size": 192,
+        "layers": 2,
+        "residual": True,
+        "start": "zero",
+        "attention": "multi-head",
+        "tie_embeddings": True,
+        "dropout": 0.1,
+    },
 }

@@ -7,7 +7,6 @@ from torch import Tensor, nn
 
 from nmt.model.cells import CellState, LSTMCell
 from nmt.model.recurrent import Scan
-from nmt.settings.model import ModelSettings
 from nmt.speed.checks import checked
 
 _LSTM = 2  # among oneDNN's kinds of cell
@@ -91,8 +90,10 @@ def fused_cell_works(device: torch.device) -> tuple[Tensor, Tensor]:
 
 
 @checked("LSTM over a whole sequence")
-def scan_works(faster: type[FusedScan | PreparedScan], dtype: torch.dtype) -> tuple[Tensor, Tensor]:
-    scan, inputs = Scan(ModelSettings(hidden_size=16), 12), torch.randn(4, 3, 12)
+def scan_works(
+    faster: type[FusedScan | PreparedScan], device: torch.device, dtype: torch.dtype
+) -> tuple[Tensor, Tensor]:
+    scan, inputs = Scan("lstm", 12, 8).to(device), torch.randn(4, 3, 12).to(device)
     weights = list(scan.requires_grad_(faster is FusedScan).parameters())
     (fast,), (plain,) = faster(scan, dtype)(inputs), scan(inputs)
     return _with_gradients(fast, weights), _with_gradients(plain, weights)

@@ -5,6 +5,7 @@ from nmt.model.decoders.base import Decoder
 from nmt.model.decoders.luong import LuongDecoder
 from nmt.model.decoders.plain import PlainDecoder
 from nmt.model.decoders.rctm import RCTMDecoder
+from nmt.model.decoders.rnmt import RNMTDecoder
 from nmt.settings.model import DecoderName
 
 DECODERS: dict[DecoderName, type[Decoder]] = {
@@ -12,4 +13,5 @@ DECODERS: dict[DecoderName, type[Decoder]] = {
     "bahdanau": BahdanauDecoder,
     "luong": LuongDecoder,
     "rctm": RCTMDecoder,
+    "rnmt": RNMTDecoder,
 }

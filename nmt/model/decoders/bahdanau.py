@@ -24,7 +24,7 @@ class BahdanauDecoder(StackedDecoder):
         size, self.combine = settings.hidden_size, None
         # The paper's output reads the context. Without its maxout layer, this one does.
         if settings.attention == "additive" and settings.output != "maxout":
-            self.combine = StepLinear(encoder.width + size, size)
+            self.combine = StepLinear(encoder.width + size, size, bounded=encoder.bounded)
 
     def start(self, encoded: Encoded, target_lengths: Tensor, steps: int) -> tuple[Stack, _Memory]:
         stack, summary = self.first_state(encoded)

@@ -20,7 +20,7 @@ class LuongDecoder(StackedDecoder):
     def __init__(self, settings: ModelSettings, encoder: Encoder) -> None:
         size = settings.hidden_size
         super().__init__(settings, encoder, fed_size=size * settings.feeds_input)
-        self.combine = StepLinear(encoder.width + size, size)
+        self.combine = StepLinear(encoder.width + size, size, bounded=encoder.bounded)
         self.output_size, self.feeds_input = size, settings.feeds_input
 
     def start(self, encoded: Encoded, target_lengths: Tensor, steps: int) -> tuple[_State, _Memory]:

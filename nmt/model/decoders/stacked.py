@@ -30,7 +30,7 @@ class StackedDecoder(Decoder):
         size, cell = settings.hidden_size, CELLS[settings.cell]
         gates, summary_size = cell.gates * size, encoder.summary_size
         self.cells = nn.ModuleList(cell(size) for _ in range(settings.layers))
-        self.input = nn.Linear(settings.embedding_size, gates)
+        self.input, self.input_size = nn.Linear(settings.embedding_size, gates), gates
         self.between = nn.ModuleList(StepLinear(size, gates) for _ in range(settings.layers - 1))
         if self.attends:
             self.attention = Attention(settings, encoder.width)

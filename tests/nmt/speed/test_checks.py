@@ -88,6 +88,8 @@ def test_this_torch_passes_every_check_and_no_random_number_is_used():
     state = torch.get_rng_state()
     for dtype in [torch.float32] + [torch.bfloat16] * has_bfloat16(CPU):
         assert products._onednn_works(dtype)
-        assert lstm.scan_works(lstm.FusedScan, dtype) and lstm.scan_works(lstm.PreparedScan, dtype)
+        assert lstm.scan_works(lstm.FusedScan, CPU, dtype) and lstm.scan_works(
+            lstm.PreparedScan, CPU, dtype
+        )
     assert int8._int8_works()
     assert torch.equal(state, torch.get_rng_state())
