@@ -14,11 +14,14 @@ from nmt.rare.dictionary import Dictionary
 from nmt.rare.restore import Restorer
 from nmt.rare.schemes import SCHEMES
 from nmt.settings.rare import RestoreSettings, SchemeName
+from nmt.settings.text import TokenizerKind
 from nmt.text.marks import bare
+from nmt.text.pieces import Pieces
+from nmt.text.spelling import PIECES_FILE, OpenVocabulary, pieces_in
 from nmt.text.tokenizers import Tokenizer, is_prose, load_tokenizer, save_tokenizer, tokenizer_files
 from nmt.text.vocabulary import Vocabulary
 
-__all__ = ["MAX_TOKENS", "Frontend", "adopt_tokens"]
+__all__ = ["MAX_TOKENS", "Frontend", "adopt_tokens", "check_spelling"]
 
 _SIDES = ("source", "target")
 _SCHEME_FILE = "scheme.json"
@@ -31,15 +34,23 @@ class Frontend:
     target_tokenizer: Tokenizer
     source_vocabulary: Vocabulary
     target_vocabulary: Vocabulary
+    pieces: Pieces | None = None  # in which the model spells words
 
     @classmethod
     def assemble(
-        cls, scheme: SchemeName, tokenizers: Sequence[Tokenizer], words: Sequence[Iterable[str]]
+        cls,
+        scheme: SchemeName,
+        tokenizers: Sequence[Tokenizer],
+        words: Sequence[Iterable[str]],
+        pieces: Path | None = None,
     ) -> "Frontend":
         """From the source's and the target's tokenizer and ordinary words."""
+        if pieces:
+            check_spelling(scheme, [tokenizer.kind for tokenizer in tokenizers])
         source = Vocabulary(words[0], SCHEMES[scheme].source_markers)
         target = Vocabulary(words[1], SCHEMES[scheme].target_markers)
-        return cls(scheme, tokenizers[0], tokenizers[1], source, target)
+        spelling = pieces and Pieces.read(pieces)
+        return cls(scheme, tokenizers[0], tokenizers[1], source, target, spelling)
 
     @classmethod
     def load(cls, folder: Path) -> "Frontend":
@@ -52,7 +63,7 @@ class Frontend:
         except (ValueError, KeyError, TypeError):
             raise UserError(f"{folder / _SCHEME_FILE} is damaged. Restore it.") from None
         tokenizers = [load_tokenizer(folder, side) for side in _SIDES]
-        return cls.assemble(saved["scheme"], tokenizers, words)
+        return cls.assemble(saved["scheme"], tokenizers, words, pieces_in(folder))
 
     def save(self, folder: Path) -> None:
         saved = {"scheme": self.scheme, "offset": "source position minus target position"}
@@ -61,11 +72,14 @@ class Frontend:
         save_tokenizer(self.target_tokenizer, folder, "target")
         self.source_vocabulary.write(folder / "source.vocab")
         self.target_vocabulary.write(folder / "target.vocab")
+        if self.pieces:
+            (folder / PIECES_FILE).write_bytes(self.pieces.model)
 
     @staticmethod
     def files(folder: Path) -> list[Path]:
         tokenizers = [path for side in _SIDES for path in tokenizer_files(folder, side)]
-        return [folder / _SCHEME_FILE, *(folder / f"{s}.vocab" for s in _SIDES), *tokenizers]
+        vocabularies = [*(folder / f"{s}.vocab" for s in _SIDES), *folder.glob(PIECES_FILE)]
+        return [folder / _SCHEME_FILE, *vocabularies, *tokenizers]
 
     @property
     def langs(self) -> tuple[str, str]:
@@ -75,12 +89,20 @@ class Frontend:
     def tokenizers(self) -> tuple[Tokenizer, Tokenizer]:
         return self.source_tokenizer, self.target_tokenizer
 
+    @cached_property
+    def tables(self) -> tuple[Vocabulary, Vocabulary]:
+        """What gives each side its ids. With pieces, the two vocabularies only tell of the text."""
+        if not self.pieces:
+            return self.source_vocabulary, self.target_vocabulary
+        shared = OpenVocabulary(self.pieces, self.target_vocabulary.markers)
+        return shared, shared
+
     def same_as(self, other: "Frontend") -> bool:
         """Whether the two give the same ids, so that their models can work together."""
 
         def identity(of: Frontend) -> list[object]:
             kinds = [(t.kind, t.lowercase, t.pieces and t.pieces.model) for t in of.tokenizers]
-            return [of.scheme, kinds, of.source_vocabulary.tokens, of.target_vocabulary.tokens]
+            return [of.scheme, kinds, *(table.tokens for table in of.tables)]
 
         return identity(self) == identity(other)
 
@@ -89,7 +111,7 @@ class Frontend:
         return Reader(self.source_tokenizer, self.source_vocabulary, is_prose(self.tokenizers))
 
     def writer(self, dictionary: Dictionary, settings: RestoreSettings) -> Writer:
-        restorer = Restorer(self.scheme, dictionary, self.source_vocabulary, settings)
+        restorer = Restorer(self.scheme, dictionary, self.tables[0], settings)
         return Writer(self.tokenizers, (self.source_vocabulary, self.target_vocabulary), restorer)
 
     def as_trained(self, line: str, side: int) -> list[str]:
@@ -97,14 +119,30 @@ class Frontend:
         return training_tokens(line, self.tokenizers, side).split()
 
     def source_ids(self, tokens: Sequence[str]) -> list[int]:
-        annotated = SCHEMES[self.scheme].annotate_source(tokens, self.source_vocabulary)
-        return self.source_vocabulary.encode(annotated, annotated=True)
+        table = self.tables[0]
+        return table.encode(SCHEMES[self.scheme].annotate_source(tokens, table), annotated=True)
 
-    def target_ids(self, tokens: Sequence[str]) -> list[int | None]:
-        """Ids for scoring, with None for each marker that only word links could decide."""
-        annotated = SCHEMES[self.scheme].unaligned_target(tokens, self.target_vocabulary)
-        ids = self.target_vocabulary.encode([token or "" for token in annotated], annotated=True)
-        return [None if token is None else i for token, i in zip(annotated, ids, strict=True)]
+    def target_ids(
+        self, tokens: Sequence[str], source: Sequence[str]
+    ) -> list[Sequence[int | None]]:
+        """Each annotated token's ids, with None for a marker that only word links could decide."""
+        scheme, table = SCHEMES[self.scheme], self.tables[1]
+        annotated = scheme.unaligned_target(tokens, scheme.written(table, source))
+        return [[None] if t is None else table.encode([t], annotated=True) for t in annotated]
+
+
+def check_spelling(scheme: SchemeName, kinds: Sequence[TokenizerKind]) -> None:
+    """Refuse what cannot be combined with pieces under the words."""
+    if parts := sorted({"sentencepiece", "char"} & {*kinds}):
+        raise UserError(
+            f"vocab.pieces spells words, and the tokenizer {parts[0]} gives none. "
+            "Leave one of them out."
+        )
+    if SCHEMES[scheme].needs_source_vocabulary:
+        raise UserError(
+            f"The scheme {scheme} counts unknown source words, and vocab.pieces spells them. "
+            "Leave one of them out."
+        )
 
 
 def adopt_tokens(

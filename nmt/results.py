@@ -1,7 +1,8 @@
 """What a `Translator` gives back."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from nmt.align.links import Link
 from nmt.line.checks import Check
 from nmt.line.segments import Segment
 from nmt.line.writing import Output, Written
-from nmt.rare.attention import hard_links
+from nmt.rare.attention import hard_links, pooled
 from nmt.rare.restore import Replacement
 from nmt.rare.schemes import word_steps
 from nmt.search.backend import Forced
@@ -104,6 +105,13 @@ class Score(NamedTuple):
         by_word = [sum(scores[at : at + steps]) for at in range(0, len(scores), steps)]
         attention = None if forced.attention is None else forced.attention[::steps]
         return cls(source, tokens, [*by_word, end], attention)
+
+
+def by_token(forced: Forced, source_starts: Sequence[int], target: Sequence[Sized]) -> Forced:
+    """Scores of pieces as those of their tokens, each of which is given as its pieces."""
+    starts = list(accumulate(map(len, target), initial=0))  # the last is the end symbol
+    scores = np.add.reduceat(forced.log_probabilities, starts).tolist()
+    return Forced(scores, pooled(forced.attention, starts, source_starts))
 
 
 def perplexity(scores: Sequence[Score]) -> float:

@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterable, Sequence
 from copy import copy
 from functools import cached_property, partial
-from itertools import islice
+from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -17,9 +17,10 @@ from nmt.frontend import MAX_TOKENS, Frontend
 from nmt.line.segments import Line, Segment
 from nmt.line.writing import Output
 from nmt.model.config import DICTIONARY_FILE, ModelConfig
+from nmt.rare.attention import pooled
 from nmt.rare.dictionary import Dictionary
 from nmt.rare.glossary import Glossary
-from nmt.results import Score, Translation
+from nmt.results import Score, Translation, by_token
 from nmt.search.backend import Backend
 from nmt.search.batching import in_batches
 from nmt.search.beam import beam_search, best_combinations
@@ -69,7 +70,7 @@ class Translator:
         settings = SearchSettings.parse(search)
         config, *_ = map(ModelConfig.read, paths)
         frontend = Frontend.load(first)
-        sizes = len(frontend.source_vocabulary), len(frontend.target_vocabulary)
+        sizes = tuple(map(len, frontend.tables))
         if sizes != (config.source_words, config.target_words):
             raise UserError(f"The vocabularies in {first} are not those of its weights.")
         for other in others:
@@ -81,7 +82,7 @@ class Translator:
         stored = (path / DICTIONARY_FILE for path in paths if (path / DICTIONARY_FILE).is_file())
         from nmt.inference.backend import TorchBackend  # slow, so after all that can be refused
 
-        backend = TorchBackend.load(paths, device, frontend.target_vocabulary, settings)
+        backend = TorchBackend.load(paths, device, frontend.tables[1], settings)
         return cls(backend, frontend, next(map(Dictionary.read, stored), None), settings, restore)
 
     def translate(self, lines: Iterable[str], glossary: Glossary | None = None) -> list[str]:
@@ -134,12 +135,16 @@ class Translator:
         for tokens in (*sources, *targets):
             if len(tokens) > MAX_TOKENS:
                 raise _too_long(" ".join(tokens), f"{MAX_TOKENS:,} tokens")
+        spelled = list(map(self.frontend.target_ids, targets, sources))
         pairs = [
-            (self.frontend.source_ids(s), self.frontend.target_ids(t))
-            for s, t in zip(sources, targets, strict=True)
+            (self.frontend.source_ids(source), list(chain.from_iterable(target)))
+            for source, target in zip(sources, spelled, strict=True)
         ]
         size = self.settings.batch_size
         forced = in_batches(self.backend.force, pairs, lambda p: max(len(p[0]), len(p[1])), size)
+        if self.frontend.pieces:
+            starts = (self.frontend.tables[0].starts(source) for source, _ in pairs)
+            forced = list(map(by_token, forced, starts, spelled))
         return [Score.of(*scored) for scored in zip(sources, targets, forced, strict=True)]
 
     def sentence_vectors(self, lines: Iterable[str]) -> np.ndarray:
@@ -186,15 +191,22 @@ class Translator:
         def search_batch(batch: list[list[str]]) -> list[list[Hypothesis]]:
             shortlist = lists.for_batch(batch) if lists else None
             ids = list(map(self.frontend.source_ids, batch))
-            return beam_search(self.backend, ids, settings, shortlist)
+            beams = beam_search(self.backend, ids, settings, shortlist)
+            return list(map(self._by_token, beams, ids)) if self.frontend.pieces else beams
 
         size = min(settings.batch_size, _MAX_HYPOTHESES // settings.beam)
         return in_batches(search_batch, sources, len, size)
 
+    def _by_token(self, beam: list[Hypothesis], source: list[int]) -> list[Hypothesis]:
+        """With attention between words, not between their pieces."""
+        starts = self.frontend.tables[0].starts
+        columns = starts(source)
+        return [h._replace(attention=pooled(h.attention, starts(h.words), columns)) for h in beam]
+
     @cached_property
     def _own_lists(self) -> CandidateLists | None:
         """Nothing but a phrase's own words' best translations."""
-        vocabulary = self.frontend.target_vocabulary
+        vocabulary = self.frontend.tables[1]
         return CandidateLists(self.dictionary, vocabulary, 0, 1) if self.dictionary else None
 
     @cached_property
@@ -203,14 +215,11 @@ class Translator:
         frequent = self.settings.shortlist or implied * _FAST_SHORTLIST
         if not (frequent and self.dictionary):
             return None
-        vocabulary, translations = (
-            self.frontend.target_vocabulary,
-            self.settings.shortlist_translations,
-        )
-        return CandidateLists(self.dictionary, vocabulary, frequent, translations)
+        translations = self.settings.shortlist_translations
+        return CandidateLists(self.dictionary, self.frontend.tables[1], frequent, translations)
 
     def _finish(self, line: Line, parts: Sequence[Hypothesis]) -> Translation:
-        decode = self.frontend.target_vocabulary.decode
+        decode = self.frontend.tables[1].decode
         outputs = [Output(decode(part.words), part.attention) for part in parts]
         return Translation.of(self.writer.write(line, outputs), line.segments, parts, outputs)
 

@@ -97,7 +97,7 @@ def clean(
 def vocab(
     source: Place, target: Place, *, out: Place, settings: Settings = None, encoding: str = "utf-8"
 ) -> None:
-    """List the commonest words of tokenized text in `source.vocab` and `target.vocab`."""
+    """List tokenized text's commonest words in `SIDE.vocab`, and learn any `vocab.pieces`."""
     _build("vocab", load_recipe(settings), out, encoding, text=(source, target))
 
 
@@ -121,14 +121,16 @@ def annotate(
     *,
     vocabularies: Pair,
     out: Place,
+    pieces: Place | None = None,
     links: Place | None = None,
     scheme: str | None = None,
     settings: Settings = None,
     encoding: str = "utf-8",
 ) -> None:
     """Write `SIDE.txt` with markers for unknown words, and `links.txt` over the new tokens."""
-    recipe, text = load_recipe(settings, {"rare.scheme": scheme}), (source, target)
-    _build("annotate", recipe, out, encoding, text=text, vocabularies=vocabularies, links=links)
+    recipe = load_recipe(settings, {"rare.scheme": scheme})
+    aids = {"vocabularies": vocabularies, "pieces": pieces, "links": links}
+    _build("annotate", recipe, out, encoding, text=(source, target), **aids)
 
 
 def bucket(
@@ -139,6 +141,7 @@ def bucket(
     tokenizers: Place | None = None,
     langs: Langs | None = None,
     vocabularies: tuple[Place | None, Place | None] = (None, None),
+    pieces: Place | None = None,
     links: Place | None = None,
     dev: Pair | None = None,
     scheme: str | None = None,
@@ -150,8 +153,8 @@ def bucket(
     Say how the text was tokenized, with the folder of its `tokenizers` or `langs` and settings.
     """
     recipe = load_recipe(settings, {"langs": langs, "rare.scheme": scheme})
-    aids = {"tokenizers": tokenizers, "vocabularies": vocabularies, "links": links}
-    _build("bucket", recipe, out, encoding, text=(source, target), dev=dev, **aids)
+    aids = {"tokenizers": tokenizers, "vocabularies": vocabularies, "pieces": pieces}
+    _build("bucket", recipe, out, encoding, text=(source, target), dev=dev, links=links, **aids)
 
 
 def train(

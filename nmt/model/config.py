@@ -7,7 +7,7 @@ from typing import NamedTuple
 from nmt.errors import UserError
 from nmt.settings.model import ModelSettings
 
-FORMAT = 1
+FORMAT = 2
 CONFIG_FILE = "model.json"
 WEIGHTS_FILE = "weights.safetensors"
 DICTIONARY_FILE = "dictionary.tsv"
@@ -19,6 +19,7 @@ class ModelConfig(NamedTuple):
     target_words: int
     length_ratio: float = 1.0  # target tokens for each source token, in training
     longest_source: int = 100  # in training
+    shares_embeddings: bool = False  # whether the source reads the target's table
 
     def write(self, folder: Path) -> None:
         # Every setting is written out, so later changes to defaults or presets cannot alter it.

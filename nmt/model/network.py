@@ -40,7 +40,9 @@ class Model(nn.Module):
         super().__init__()
         self.config, settings = config, config.settings
         embedding_size = settings.embedding_size
-        self.source_embeddings = nn.Parameter(torch.empty(config.source_words, embedding_size))
+        self.source_embeddings = None
+        if not config.shares_embeddings:
+            self.source_embeddings = nn.Parameter(torch.empty(config.source_words, embedding_size))
         self.target_embeddings = nn.Parameter(torch.empty(config.target_words, embedding_size))
         self.dropout = nn.Dropout(settings.dropout)
         self.encoder = (ResidualEncoder if settings.residual else _ENCODERS[settings.encoder])(
@@ -91,7 +93,8 @@ class Model(nn.Module):
         """Whether the softmax's features lie between -1 and 1."""
         return self.decoder.bounded and not (self.maxout or self.narrow)
 
-    def embed(self, table: Tensor, words: Tensor) -> Tensor:
+    def embed(self, table: Tensor | None, words: Tensor) -> Tensor:
+        table = self.target_embeddings if table is None else table
         # Scaled up so that the table, small enough to serve as softmax weights, gives unit inputs.
         scale = 1 if self.config.settings.init_range else table.shape[1] ** 0.5
         return self.dropout(F.embedding(words, table) * scale)

@@ -5,8 +5,10 @@ token. `i-j` links, which most other toolkits can print, are read as well.
 """
 
 import json
+from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nmt.align.links import Link, parse_links, parse_links_within
 from nmt.errors import UserError
@@ -64,3 +66,13 @@ def _from_links(line: str, source_length: int, target_length: int) -> np.ndarray
 def hard_links(matrix: np.ndarray) -> list[Link]:
     """Link each output token to the source token that it attends to most."""
     return [(int(row.argmax()), j) for j, row in enumerate(matrix) if row.any()]
+
+
+def pooled(
+    attention: NDArray[np.float32] | None, rows: Sequence[int], columns: Sequence[int]
+) -> NDArray[np.float32] | None:
+    """Attention [T, S] between pieces as that between words, which start at these places."""
+    if attention is None or not attention.size:
+        return None if attention is None else attention[list(rows)]
+    summed = np.add.reduceat(np.add.reduceat(attention, rows), columns, 1)
+    return (summed / np.diff([*rows, len(attention)])[:, None]).astype(np.float32)

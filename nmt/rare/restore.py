@@ -1,7 +1,7 @@
 """From a model's output with markers to words: locate each one's source word, then render it."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Literal, NamedTuple
 
@@ -15,6 +15,7 @@ from nmt.rare.rendering import is_name_or_number, translate_word
 from nmt.rare.schemes import SCHEMES, word_steps
 from nmt.settings.rare import RestoreSettings, SchemeName
 from nmt.text.case import capitalize
+from nmt.text.spelling import OpenVocabulary
 from nmt.text.vocabulary import Vocabulary, is_reserved
 
 Method = Literal["dictionary", "copy", "glossary", "deleted"]
@@ -57,6 +58,9 @@ class Restorer:
     ) -> None:
         self.scheme, self.dictionary = SCHEMES[scheme], dictionary
         self.vocabulary, self.settings = source_vocabulary, settings
+        self._spelled: Container[str] = ()  # the model either translates these, or has them copied
+        if isinstance(source_vocabulary, OpenVocabulary):
+            self.vocabulary, self._spelled = source_vocabulary.whole, source_vocabulary
         if source_vocabulary is None and self.scheme.needs_source_vocabulary:
             raise UserError(f"The scheme {scheme} counts unknown words. Give --source-vocab.")
 
@@ -110,7 +114,8 @@ class Restorer:
         places = evidence.locate([j for j, word in enumerate(words) if is_reserved(word)])
         names = set(terms)
         if self.settings.recover:
-            names.update(i for i in evidence.unknown if is_name_or_number(source[i]))
+            unread = (i for i in evidence.unknown if source[i] not in self._spelled)
+            names.update(i for i in unread if is_name_or_number(source[i]))
         required = []
         for name in _consecutive(sorted(names)):
             places = evidence.keep_together(name, places)
@@ -159,7 +164,8 @@ class Restorer:
             return Replacement(j, marker, None, None, found_by, [], "deleted")
         if i in terms:
             return Replacement(j, marker, i, source[i], found_by, terms[i], "glossary")
-        if translation := translate_word(source[i], self.dictionary, _starts_sentence(source, i)):
+        translation = translate_word(source[i], self.dictionary, _starts_sentence(source, i))
+        if translation and source[i] not in self._spelled:
             if j == 0 and source[i][0].isupper():
                 translation = capitalize(translation)
             return Replacement(j, marker, i, source[i], found_by, translation.split(), "dictionary")

@@ -6,7 +6,7 @@ A target word at position j, linked to the source word at position i, has the of
     Le portique écotaxe de Pont-de-Buis     Le unk1 unk-1 de unk0
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 
 from nmt.align.links import Link, source_positions
 from nmt.settings.rare import SchemeName
@@ -23,7 +23,7 @@ _IS_POSITION = frozenset(_POSITION_SYMBOLS)
 _COPY_MARKERS = tuple(f"unk{number}" for number in range(1, 21))
 
 
-def _mask(tokens: Iterable[str], vocabulary: Vocabulary) -> list[str]:
+def _mask(tokens: Iterable[str], vocabulary: Container[str]) -> list[str]:
     return [token if token in vocabulary else UNKNOWN for token in tokens]
 
 
@@ -40,7 +40,13 @@ class Scheme:
     source_markers: tuple[str, ...] = ()
     target_markers: tuple[str, ...] = ()
 
-    def annotate_source(self, tokens: Sequence[str], source_vocabulary: Vocabulary) -> list[str]:
+    def written(self, vocabulary: Vocabulary, source: Sequence[str]) -> Container[str]:
+        """The target words that get no marker. Without markers, a model spells all that it can."""
+        return vocabulary.written_beside(source) if self.target_markers else vocabulary
+
+    def annotate_source(
+        self, tokens: Sequence[str], source_vocabulary: Container[str]
+    ) -> list[str]:
         return _mask(tokens, source_vocabulary)
 
     def annotate_target(
@@ -48,8 +54,8 @@ class Scheme:
         source_tokens: Sequence[str],
         target_tokens: Sequence[str],
         links: Sequence[Link],
-        source_vocabulary: Vocabulary,
-        target_vocabulary: Vocabulary,
+        source_vocabulary: Container[str],
+        target_vocabulary: Container[str],
     ) -> list[str]:
         return _mask(target_tokens, target_vocabulary)
 
@@ -58,7 +64,7 @@ class Scheme:
         return links
 
     def unaligned_target(
-        self, target_tokens: Sequence[str], target_vocabulary: Vocabulary
+        self, target_tokens: Sequence[str], target_vocabulary: Container[str]
     ) -> list[str | None]:
         """The annotated target, with None for each marker that only links could decide."""
         marker = None if self.target_markers else UNKNOWN
@@ -101,8 +107,8 @@ class PosUnk(Scheme):
         source_tokens: Sequence[str],
         target_tokens: Sequence[str],
         links: Sequence[Link],
-        source_vocabulary: Vocabulary,
-        target_vocabulary: Vocabulary,
+        source_vocabulary: Container[str],
+        target_vocabulary: Container[str],
     ) -> list[str]:
         tokens = _mask(target_tokens, target_vocabulary)
         if UNKNOWN in tokens:
@@ -129,8 +135,8 @@ class PosAll(Scheme):
         source_tokens: Sequence[str],
         target_tokens: Sequence[str],
         links: Sequence[Link],
-        source_vocabulary: Vocabulary,
-        target_vocabulary: Vocabulary,
+        source_vocabulary: Container[str],
+        target_vocabulary: Container[str],
     ) -> list[str]:
         tokens = [NULL_POSITION] * (2 * len(target_tokens))
         tokens[::2] = _mask(target_tokens, target_vocabulary)
@@ -143,7 +149,7 @@ class PosAll(Scheme):
         return [(i, 2 * j) for i, j in links]
 
     def unaligned_target(
-        self, target_tokens: Sequence[str], target_vocabulary: Vocabulary
+        self, target_tokens: Sequence[str], target_vocabulary: Container[str]
     ) -> list[str | None]:
         return [t for word in _mask(target_tokens, target_vocabulary) for t in (word, None)]
 
@@ -170,7 +176,9 @@ class Copyable(Scheme):
     def _number(unknown_words: Iterable[str]) -> dict[str, str]:
         return dict(zip(dict.fromkeys(unknown_words), _COPY_MARKERS, strict=False))
 
-    def annotate_source(self, tokens: Sequence[str], source_vocabulary: Vocabulary) -> list[str]:
+    def annotate_source(
+        self, tokens: Sequence[str], source_vocabulary: Container[str]
+    ) -> list[str]:
         markers = self._number(t for t in tokens if t not in source_vocabulary)
         return [t if t in source_vocabulary else markers.get(t, UNKNOWN) for t in tokens]
 
@@ -179,8 +187,8 @@ class Copyable(Scheme):
         source_tokens: Sequence[str],
         target_tokens: Sequence[str],
         links: Sequence[Link],
-        source_vocabulary: Vocabulary,
-        target_vocabulary: Vocabulary,
+        source_vocabulary: Container[str],
+        target_vocabulary: Container[str],
     ) -> list[str]:
         tokens = _mask(target_tokens, target_vocabulary)
         if UNKNOWN not in tokens:

@@ -33,17 +33,18 @@ def runs_on(segment: Segment, ids: Sequence[int], frontend: Frontend, length_rat
     if segment.style is None:
         return False
     phrase = is_phrase(segment)
-    longest = LONGEST * (_PIECES_A_WORD if frontend.target_tokenizer.pieces else 1)
+    spells = frontend.pieces or frontend.target_tokenizer.pieces
+    longest = LONGEST * (_PIECES_A_WORD if spells else 1)
     if not (phrase or periods(ids, longest)):
         return False
-    vocabulary = frontend.target_vocabulary
+    vocabulary = frontend.tables[1]
     tokens = vocabulary.decode(ids)
     if phrase and _size(tokens) > _LONGEST_PHRASE * length_ratio * _size(segment.tokens) + 1:
         return True
     ours = _words(tokens, frontend.target_tokenizer, vocabulary)
     if not (_recurs(ours) if phrase else copies(ours) > 2):
         return False
-    theirs = _words(segment.tokens, frontend.source_tokenizer, frontend.source_vocabulary)
+    theirs = _words(segment.tokens, frontend.source_tokenizer, frontend.tables[0])
     return not _recurs(theirs) if phrase else copies(theirs, any_word=True) == 1
 
 

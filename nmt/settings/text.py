@@ -42,5 +42,7 @@ class VocabSettings(Section):
     """Most words, or SentencePiece pieces, on each side."""
     target_size: PositiveInt | None = None
     """Another size for the target side."""
+    pieces: PositiveInt | None = None
+    """Spell rare words in this many pieces, which both sides share; unset, they stay unknown."""
     min_count: PositiveInt = 2
     """Rarer words stay unknown, so that a small corpus also teaches the model unknown words."""

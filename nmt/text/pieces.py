@@ -4,7 +4,9 @@ import heapq
 import io
 import logging
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, Self
 
 from nmt.errors import UserError
 from nmt.text.marks import ESCAPES, JOIN, SPACE
@@ -32,9 +34,20 @@ class Pieces:
         self.model = model
         self._processor = processor = SentencePieceProcessor()
         processor.load_from_serialized_proto(model)
-        self._known = {
-            processor.id_to_piece(i) for i in range(len(processor)) if not processor.is_unknown(i)
-        }
+        ids = (i for i in range(len(processor)) if not processor.is_unknown(i))
+        self._ordered = list(map(processor.id_to_piece, ids))
+        self._known = set(self._ordered)
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        try:
+            return cls(path.read_bytes())
+        except RuntimeError:
+            raise UserError(f"{path} is damaged, or not a SentencePiece model.") from None
+
+    def __iter__(self) -> Iterator[str]:
+        """In the order learned, and so roughly the commonest first."""
+        return iter(self._ordered)
 
     def __len__(self) -> int:
         return len(self._known)
@@ -52,8 +65,6 @@ class Pieces:
 
 def learn_pieces(lines: Iterable[str], size: int, name: str) -> Pieces:
     """Learn `size` pieces, or as near as normalized `lines` allow. `name` is for messages."""
-    from sentencepiece import SentencePieceTrainer
-
     usable = (
         line.replace(JOIN, " ").replace(SPACE, " ").strip()
         for line in lines
@@ -65,10 +76,19 @@ def learn_pieces(lines: Iterable[str], size: int, name: str) -> Pieces:
     )
     if not sample:
         raise UserError(f"{name} has no sentences to learn pieces from.")
-    alphabet = set(" ").union(*sample)
+    pieces = train_pieces(size, set(" ").union(*sample), {"sentence_iterator": iter(sample)})
+    if len(pieces) != size:
+        reason = "has too little text for" if len(pieces) < size else "has more characters than"
+        log.warning(f"{name} {reason} {size:,} pieces; learned {len(pieces):,}.")
+    return pieces
+
+
+def train_pieces(size: int, alphabet: set[str], options: Mapping[str, Any]) -> Pieces:
+    """`options` are SentencePiece's, and name the text."""
+    from sentencepiece import SentencePieceTrainer
+
     model = io.BytesIO()
     SentencePieceTrainer.train(
-        sentence_iterator=iter(sample),
         model_writer=model,
         model_type="bpe",
         vocab_size=max(size, len(alphabet)) + 1,  # and <unk>
@@ -79,9 +99,6 @@ def learn_pieces(lines: Iterable[str], size: int, name: str) -> Pieces:
         bos_id=-1,
         eos_id=-1,
         minloglevel=2,
+        **options,
     )
-    pieces = Pieces(model.getvalue())
-    if len(pieces) != size:
-        reason = "has too little text for" if len(pieces) < size else "has more characters than"
-        log.warning(f"{name} {reason} {size:,} pieces; learned {len(pieces):,}.")
-    return pieces
+    return Pieces(model.getvalue())

@@ -69,10 +69,7 @@ def make_tokenizer(
         return Tokenizer(kind, language_code(language), lowercase)
     if pieces is None:
         raise UserError("SentencePiece needs learned pieces. Name a trained model with --model.")
-    try:
-        return Tokenizer(kind, language_code(language), lowercase, Pieces(pieces.read_bytes()))
-    except RuntimeError:
-        raise UserError(f"{pieces} is damaged, or not a SentencePiece model.") from None
+    return Tokenizer(kind, language_code(language), lowercase, Pieces.read(pieces))
 
 
 def save_tokenizer(tokenizer: Tokenizer, folder: Path, side: str) -> None:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Self
 
@@ -65,6 +65,18 @@ class Vocabulary:
 
     def decode(self, ids: Iterable[int]) -> list[str]:
         return [self.tokens[i] for i in ids]
+
+    def sizes(self, tokens: Iterable[str]) -> list[int]:
+        """How many ids each token takes."""
+        return [1 for _ in tokens]
+
+    def starts(self, ids: Sequence[int]) -> list[int]:
+        """Where each token that `decode` gives begins."""
+        return list(range(len(ids)))
+
+    def written_beside(self, source: Iterable[str]) -> Container[str]:
+        """The words that a model should write by itself in a translation of `source`."""
+        return self
 
     @classmethod
     def read(cls, path: Path, markers: Iterable[str] = (), encoding: str = "utf-8") -> Self:

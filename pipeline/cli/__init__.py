@@ -28,6 +28,7 @@ COMMANDS = {
     "training": {
         "download": "Fetch or convert a corpus into plain files, DIR/SPLIT.LANG.",
         "clean": "Drop empty, over-long, lopsided and repeated pairs.",
+        "pieces": "Learn the pieces in which a model spells rare words.",
         "align": "Link source and target words, and make a dictionary.",
         "annotate": "Replace unknown words by markers that point to their source.",
         "bucket": "Store annotated text as memory-mapped ids, by length bucket.",

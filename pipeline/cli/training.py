@@ -17,6 +17,7 @@ from pipeline.workspace.outputs import work_folder
 
 HeldOut = Annotated[Pair | None, pair("Tokenized held-out text that the result must not overlap.")]
 Words = Annotated[Path | None, file("By default, every word of the text.")]
+Pieces = Annotated[Path | None, file("pieces.spm from `nmt pieces`, to spell rare words in.")]
 
 
 @with_settings("data")
@@ -52,6 +53,20 @@ def clean(
     api.clean(**locals())
 
 
+@with_settings("vocab")
+def pieces(
+    source: options.Source,
+    target: options.Target,
+    size: Annotated[int, options.count("How many pieces the two sides share.", min=1)],
+    out: options.Out,
+    settings: options.Set = None,
+    encoding: options.Encoding = "utf-8",
+) -> None:
+    """Writes pieces.spm, and each side's words in source.vocab and target.vocab."""
+    settings = [*(settings or ()), f"vocab.pieces={size}"]
+    api.vocab(source, target, out=out, settings=settings, encoding=encoding)
+
+
 @with_settings("align", "dictionary")
 def align(
     source: options.Source,
@@ -70,6 +85,7 @@ def annotate(
     source_vocab: Annotated[Path, file("The source words that the model will know.")],
     target_vocab: Annotated[Path, file("The target words that the model will know.")],
     out: options.Out,
+    pieces: Pieces = None,
     links: Annotated[Path | None, file("Links i-j from any aligner.")] = None,
     scheme: options.Scheme = None,
     settings: options.Set = None,
@@ -85,6 +101,7 @@ def bucket(
     out: options.Out,
     source_vocab: Words = None,
     target_vocab: Words = None,
+    pieces: Pieces = None,
     links: Annotated[Path | None, file("From `nmt annotate`, to guide attention.")] = None,
     dev: Annotated[Pair | None, pair("Tokenized text to validate on.")] = None,
     langs: options.Langs = None,

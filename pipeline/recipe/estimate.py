@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Sequence
 from contextlib import nullcontext
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +14,9 @@ from nmt.model.config import ModelConfig
 from nmt.model.devices import explaining_memory, find_device
 from nmt.model.network import Model
 from nmt.speed.hardware import is_gpu
-from nmt.text.lines import read_blocks
+from nmt.text.lines import read_blocks, read_lines
+from nmt.text.pieces import Pieces
+from nmt.text.spelling import OpenVocabulary
 from nmt.text.vocabulary import EOS
 from nmt.training.buckets import Integers
 from nmt.training.distributed import ProcessGroup
@@ -24,16 +26,26 @@ from nmt.training.update import LESS_MEMORY, Update
 from pipeline.recipe import Recipe
 
 _PROBE_SECONDS = 0.5
+_SAMPLE = 2_000  # lines
 _OVERHEAD = 1.2  # padding, validation and checkpoints
 
 
-def expected_wait(recipe: Recipe, text: Sequence[Path], vocabularies: Sequence[Path]) -> str:
+def expected_wait(
+    recipe: Recipe, text: Sequence[Path], vocabularies: Sequence[Path], pieces: Path | None
+) -> str:
     """A sentence for the user. `text` is the clean source and target."""
     source, target = map(_lengths, text)
+    source_words, target_words = (EOS + 1 + len(_lengths(path)) for path in vocabularies)
+    if pieces:
+        table = OpenVocabulary(Pieces.read(pieces))
+        source, target = (
+            source * _pieces_a_word(text[0], table),
+            target * _pieces_a_word(text[1], table),
+        )
+        source_words = target_words = len(table)
     settings, pairs = recipe.train, len(source)
     rows = settings.batch_size * settings.accumulate
     updates = min(settings.epochs * math.ceil(pairs / rows), settings.max_steps or 1 << 62)
-    source_words, target_words = (EOS + 1 + len(_lengths(path)) for path in vocabularies)
     config = ModelConfig(recipe.model, source_words, target_words, target.sum() / source.sum())
     rows, device = min(rows, pairs * settings.accumulate), find_device(recipe.device)
     usual = _made_up_batch(config, rows, round(source.mean()), round(target.mean()) + 1)
@@ -57,6 +69,11 @@ def _lengths(path: Path) -> Integers:
     """Of each line, in tokens."""
     blocks = ([line.count(" ") + 1 for line in block] for block in read_blocks(path))
     return np.fromiter(chain.from_iterable(blocks), np.int64)
+
+
+def _pieces_a_word(text: Path, table: OpenVocabulary) -> float:
+    words = " ".join(islice(read_lines(text), _SAMPLE)).split()
+    return len(table.encode(words)) / len(words)
 
 
 def _made_up_batch(config: ModelConfig, rows: int, source: int, target: int) -> Batch:

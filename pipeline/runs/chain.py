@@ -4,8 +4,10 @@ import logging
 from pathlib import Path
 
 from nmt.errors import UserError
+from nmt.frontend import check_spelling
 from nmt.settings.search import check_needs
 from nmt.text.languages import language_pair
+from nmt.text.spelling import pieces_in
 from pipeline.recipe import Recipe
 from pipeline.recipe.choosing import apply_choices
 from pipeline.runs.finetuning import inherit
@@ -39,7 +41,8 @@ def run(recipe: Recipe, root: Path, until: str = "report", model: Path | None = 
             if tell and (built - {"download"} or not Manifest.read(root / "train").origin):
                 from pipeline.recipe.estimate import expected_wait  # which loads torch
 
-                logger.info(expected_wait(state["recipe"], state["text"], state["vocabularies"]))
+                sizes = state["text"], state["vocabularies"], state["pieces"]
+                logger.info(expected_wait(state["recipe"], *sizes))
             if state.ensure(name, root, model if name == "model" else None):
                 built.add(name)
     return state
@@ -58,6 +61,7 @@ def start(recipe: Recipe, root: Path, model: Path | None = None) -> Run:
         checkpoints=root / "checkpoints",
         base=(base := recipe.base),
         vocabularies=base and tuple(base / f"{side}.vocab" for side in SIDES),
+        pieces=base and pieces_in(base),
     )
     _adopt(state, recipe)
     state["corpus_files"] = local_inputs(recipe.data, recipe.langs or SIDES)
@@ -68,6 +72,8 @@ def _adopt(state: Run, recipe: Recipe) -> None:
     # Words are aligned under any scheme, because restoring them takes the dictionary.
     restores = "test" in state["hold_out"] and all(recipe.tokenize.whole_words)
     scheme = recipe.rare.scheme if restores or recipe.base else "none"
+    if recipe.vocab.pieces and not recipe.base:
+        check_spelling(scheme, recipe.tokenize.kinds)
     aligned, attends = restores or scheme != "none", recipe.model.attention != "none"
     check_needs(recipe.search, recipe.restore, attention=attends, dictionary=aligned)
     state.update(recipe=recipe, scheme=scheme, aligned=aligned, provenance=recipe.shareable())

@@ -57,11 +57,12 @@ def train(recipe: Recipe, data: Path, work: Path, out: Path) -> None:
 def _first_model(
     architecture: ModelSettings, frontend: Frontend, corpus: BucketedCorpus, base: Path | None
 ) -> Model:
-    sizes = len(frontend.source_vocabulary), len(frontend.target_vocabulary)
+    sizes = len(frontend.tables[0]), len(frontend.tables[1])
     longest = max(
         int(corpus.lengths[:, 0].max()), ModelConfig.read(base).longest_source if base else 0
     )
-    config = ModelConfig(architecture, *sizes, corpus.length_ratio, longest)
+    shared = bool(frontend.pieces) and architecture.tie_embeddings
+    config = ModelConfig(architecture, *sizes, corpus.length_ratio, longest, shared)
     if base is None:
         return Model(config).initialize(torch.from_numpy(corpus.target_counts(sizes[1])))
     if not frontend.same_as(Frontend.load(base)):

@@ -10,6 +10,8 @@ from nmt.rare.files import at_line, split_tokens
 from nmt.rare.schemes import SCHEMES
 from nmt.settings.rare import SchemeName
 from nmt.text.lines import read_parallel
+from nmt.text.pieces import Pieces
+from nmt.text.spelling import OpenVocabulary
 from nmt.text.vocabulary import Vocabulary
 from pipeline.stages.stage import Pair, stage
 from pipeline.workspace.parallel import blocks_of, map_blocks
@@ -20,13 +22,21 @@ from pipeline.workspace.progress import write_blocks
     settings=["rare.scheme"], outputs={"text": ("source.txt", "target.txt"), "links": "links.txt"}
 )
 def build(
-    text: Pair, vocabularies: Pair, links: Path | None, scheme: SchemeName, encoding: str, out: Path
+    text: Pair,
+    vocabularies: Pair,
+    pieces: Path | None,
+    links: Path | None,
+    scheme: SchemeName,
+    encoding: str,
+    out: Path,
 ) -> None:
     """Write `source.txt` and `target.txt`, and given links, `links.txt` over the new tokens."""
     rules = SCHEMES[scheme]
     if links is None and rules.needs_links:
         raise UserError(f"The scheme {scheme} needs --links, such as `nmt align` writes.")
     source_words, target_words = (Vocabulary.read(path, encoding=encoding) for path in vocabularies)
+    if pieces:
+        source_words = target_words = OpenVocabulary(Pieces.read(pieces))
 
     def annotate_pair(number: int, lines: Sequence[str]) -> Iterator[str]:
         source, target, found = split_tokens(lines[0]), split_tokens(lines[1]), []
@@ -34,7 +44,8 @@ def build(
             with at_line(links, number):
                 found = parse_links_within(lines[2], len(source), len(target))
         yield " ".join(rules.annotate_source(source, source_words))
-        yield " ".join(rules.annotate_target(source, target, found, source_words, target_words))
+        written = rules.written(target_words, source)
+        yield " ".join(rules.annotate_target(source, target, found, source_words, written))
         if links:
             yield format_links(rules.annotated_links(found))
 

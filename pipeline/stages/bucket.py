@@ -4,6 +4,7 @@ import json
 import logging
 from collections.abc import Sequence
 from functools import partial
+from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
@@ -30,7 +31,7 @@ DEV_FILES = ("dev.source", "dev.target")
 
 def _reads(run: Run) -> list[object]:
     saved = [tokenizer_files(run["tokenizers"], side) for side in SIDES]
-    return [run["text"], run["vocabularies"], run["dev"], saved, run["links"]]
+    return [run["text"], run["vocabularies"], run["dev"], saved, run["links"], run["pieces"]]
 
 
 @stage(settings=["rare.scheme"], outputs={"data": "."}, reads=_reads)
@@ -38,6 +39,7 @@ def build(
     recipe: Recipe,
     text: Pair,
     vocabularies: Sequence[Path | None],
+    pieces: Path | None,
     dev: Pair | None,
     tokenizers: Path | None,
     links: Path | None,
@@ -54,7 +56,7 @@ def build(
         Vocabulary.read(given, encoding=encoding).words if given else _all_words(path, encoding)
         for path, given in zip(text, vocabularies, strict=True)
     ]
-    frontend = Frontend.assemble(scheme, list(choose_tokenizers(recipe, tokenizers)), words)
+    frontend = Frontend.assemble(scheme, list(choose_tokenizers(recipe, tokenizers)), words, pieces)
     frontend.save(out)
     rows = read_parallel(*filter(None, (*text, links)), encoding=encoding)
     write_pairs(out, map_blocks(partial(_encode, frontend, links), blocks_of(enumerate(rows, 1))))
@@ -82,26 +84,38 @@ def _encode(
 ) -> Pairs:
     lengths, sources, targets, linked = [], [], [], []
     for number, lines in rows:
-        source = _ids(lines[0], frontend.source_vocabulary, number) or [EOS]
-        target = _ids(lines[1], frontend.target_vocabulary, number)
-        lengths.append((len(source), len(target) + 1))
-        sources += source
+        tokens = split_tokens(lines[0]), split_tokens(lines[1])
+        source, target = map(partial(_ids, number), tokens, frontend.tables)
+        lengths.append((len(source) or 1, len(target) + 1))
+        sources += source or [EOS]
         targets += [*target, EOS]
         if links:
             with at_line(links, number):
-                found = parse_links_within(lines[2], len(source), len(target))
-            linked += [*source_positions(found, len(target)), UNLINKED]
+                found = parse_links_within(lines[2], len(tokens[0]) or 1, len(tokens[1]))
+            positions = source_positions(found, len(tokens[1]))
+            if frontend.pieces:
+                positions = _onto_pieces(positions, *map(frontend.tables[0].sizes, tokens))
+            linked += [*positions, UNLINKED]
     return Pairs(*(np.array(values, np.int32) for values in (lengths, sources, targets, linked)))
 
 
-def _ids(line: str, vocabulary: Vocabulary, number: int) -> list[int]:
-    tokens = split_tokens(line)
+def _onto_pieces(positions: list[int], source_sizes: list[int], sizes: list[int]) -> list[int]:
+    """A word's pieces are spread in order over those of its source word."""
+    firsts, source_sizes = [0, *accumulate(source_sizes)], source_sizes or [1]
+    return [
+        UNLINKED if i < 0 else firsts[i] + k * source_sizes[i] // size
+        for i, size in zip(positions, sizes, strict=True)
+        for k in range(size)
+    ]
+
+
+def _ids(number: int, tokens: list[str], vocabulary: Vocabulary) -> list[int]:
     if len(tokens) > 2 * MAX_TOKENS:  # PosAll doubles a target
         raise UserError(f"Line {number} has {len(tokens):,} tokens. Drop it with `nmt clean`.")
     ids = vocabulary.encode(tokens, annotated=True)
     if ids.count(UNK) > tokens.count(UNKNOWN):
-        for token, i in zip(tokens, ids, strict=True):
-            if i == UNK and token != UNKNOWN and is_reserved(token):
+        for token in filter(is_reserved, tokens):
+            if token not in (UNKNOWN, *vocabulary.markers):
                 raise UserError(
                     f"Line {number} holds {token}, which is no marker of this scheme. "
                     "Give the --scheme that annotated the text."

@@ -60,7 +60,7 @@ def build(
     if members:
         speed = {"lines_per_second": len(raw) / (time.monotonic() - started)}
         write_lines(out / SPEED_FILE, [json.dumps(speed)])
-    decode = translator.frontend.target_vocabulary.decode
+    decode = translator.frontend.tables[1].decode
     write_lines(out / "source.txt", (" ".join(segment.tokens) for segment in segments))
     write_lines(out / "hypothesis.txt", (" ".join(decode(found.words)) for found in best))
     write_lines(out / "lines.jsonl", (LINE.dump_json(line).decode() for line in lines))

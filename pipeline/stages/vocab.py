@@ -6,6 +6,7 @@ from pathlib import Path
 
 from nmt.errors import UserError
 from nmt.text.lines import read_blocks
+from nmt.text.spelling import PIECES_FILE, learn_spelling
 from nmt.text.vocabulary import count_words, most_frequent, write_entries
 from pipeline.recipe import Recipe
 from pipeline.stages.stage import SIDES, Pair, stage
@@ -16,14 +17,15 @@ log = logging.getLogger(__name__)
 
 @stage(
     settings=["vocab"],
-    outputs={"vocabularies": ("source.vocab", "target.vocab")},
+    outputs={"vocabularies": ("source.vocab", "target.vocab"), "pieces": PIECES_FILE},
     needed=lambda run: not run["base"],
 )
 def build(recipe: Recipe, text: Pair, encoding: str, out: Path) -> None:
     settings = recipe.vocab
     sizes = settings.size, settings.target_size or settings.size
+    both: Counter[str] = Counter()
     for side, path, size in zip(SIDES, text, sizes, strict=True):
-        counts = count_file(path, encoding)
+        both += (counts := count_file(path, encoding))
         entries = most_frequent(counts, size, settings.min_count)
         if not entries:
             entries = most_frequent(counts, size, 1)
@@ -36,6 +38,10 @@ def build(recipe: Recipe, text: Pair, encoding: str, out: Path) -> None:
             f"Kept {len(entries):,} of {len(counts):,} {side} words, "
             f"covering {covered:.1%} of the text."
         )
+    if settings.pieces:
+        pieces = learn_spelling(both, settings.pieces)
+        (out / PIECES_FILE).write_bytes(pieces.model)
+        log.info(f"Learned {len(pieces):,} pieces, in which both sides' words are spelled.")
 
 
 def count_file(path: Path, encoding: str = "utf-8") -> Counter[str]:

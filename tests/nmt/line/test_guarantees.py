@@ -3,6 +3,7 @@
 import random
 import re
 from collections import Counter
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import copying
@@ -17,6 +18,7 @@ from nmt.line.writing import Output
 from nmt.rare.dictionary import Dictionary, Entry
 from nmt.settings.rare import RestoreSettings
 from nmt.settings.search import SearchSettings
+from nmt.text.spelling import learn_spelling
 
 # Training text full of what a model must not be allowed to invent.
 TEXT = [
@@ -38,6 +40,9 @@ DICTIONARY = Dictionary([Entry("unheard", "2,52", 1, 1), Entry("dog", "cat", 9, 
 
 
 def make_frontend(kind, scheme, version):
+    if kind == "pieces":
+        words = make_frontend("moses", scheme, version)
+        return replace(words, pieces=learn_spelling(Counter(words.source_vocabulary.words), 130))
     made = copying.make_frontend(kind, TEXT, version=version)
     return Frontend.assemble(scheme, made.tokenizers, [made.source_vocabulary.words] * 2)
 
@@ -48,6 +53,7 @@ FRONTENDS = [
     ("moses", "posall", 2),
     ("moses", "copyable", 2),
     ("moses", "none", 2),
+    ("pieces", "posunk", 2),
     ("sentencepiece", "none", 2),
     ("sentencepiece", "none", 1),
 ]
@@ -104,7 +110,7 @@ def assert_intact(seed, output):
 @pytest.mark.parametrize(("kind", "scheme", "version"), FRONTENDS)
 def test_any_output_is_made_whole(kind, scheme, version, attends):
     frontend = make_frontend(kind, scheme, version)
-    writer, vocabulary = frontend.writer(DICTIONARY, RestoreSettings()), frontend.target_vocabulary
+    writer, vocabulary = frontend.writer(DICTIONARY, RestoreSettings()), frontend.tables[1]
     text = [token for line in TEXT for token in frontend.target_tokenizer.tokenize(line)]
     for seed in range(150):
         chance, outputs = np.random.default_rng(seed), []
@@ -121,11 +127,11 @@ def test_any_output_is_made_whole(kind, scheme, version, attends):
         assert_intact(seed, writer.write(line, outputs).text)
 
 
-@pytest.mark.parametrize("preset", ["luong-global", "sutskever"])
-@pytest.mark.parametrize(("kind", "scheme", "version"), [FRONTENDS[0], FRONTENDS[-2]])
+@pytest.mark.parametrize("preset", ["luong-global", "sutskever", "rnmt"])
+@pytest.mark.parametrize(("kind", "scheme", "version"), [FRONTENDS[0], *FRONTENDS[-3:-1]])
 def test_an_untrained_model_loses_nothing(kind, scheme, version, preset):
     frontend = make_frontend(kind, scheme, version)
-    vocabulary = frontend.target_vocabulary
+    vocabulary = frontend.tables[1]
     backend = TorchBackend(
         [toy_model(words=len(vocabulary), preset=preset)], len(vocabulary.markers)
     )

@@ -209,4 +209,4 @@ def test_any_training_can_be_timed(setting, tmp_path, monkeypatch):
     write_lines(tmp_path / "words", "abc")
     recipe = load_recipe([setting, "model.embedding_size=4", "model.hidden_size=4"])
     files = [tmp_path / "text"] * 2, [tmp_path / "words"] * 2
-    assert estimate.expected_wait(recipe, *files).startswith("Training takes")
+    assert estimate.expected_wait(recipe, *files, None).startswith("Training takes")
