@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -14,10 +14,9 @@ from nmt.rare.dictionary import Dictionary
 from nmt.rare.restore import Restorer
 from nmt.rare.schemes import SCHEMES
 from nmt.settings.rare import RestoreSettings, SchemeName
-from nmt.settings.text import TokenizerKind
 from nmt.text.marks import bare
 from nmt.text.pieces import Pieces
-from nmt.text.spelling import PIECES_FILE, OpenVocabulary, pieces_in
+from nmt.text.spelling import Spelling
 from nmt.text.tokenizers import Tokenizer, is_prose, load_tokenizer, save_tokenizer, tokenizer_files
 from nmt.text.vocabulary import Vocabulary
 
@@ -34,7 +33,7 @@ class Frontend:
     target_tokenizer: Tokenizer
     source_vocabulary: Vocabulary
     target_vocabulary: Vocabulary
-    pieces: Pieces | None = None  # in which the model spells words
+    spelling: Spelling | None = None  # without it, a rare word is unknown
 
     @classmethod
     def assemble(
@@ -49,7 +48,7 @@ class Frontend:
             check_spelling(scheme, [tokenizer.kind for tokenizer in tokenizers])
         source = Vocabulary(words[0], SCHEMES[scheme].source_markers)
         target = Vocabulary(words[1], SCHEMES[scheme].target_markers)
-        spelling = pieces and Pieces.read(pieces)
+        spelling = Spelling.of(Pieces.read(pieces), target.words) if pieces else None
         return cls(scheme, tokenizers[0], tokenizers[1], source, target, spelling)
 
     @classmethod
@@ -58,12 +57,13 @@ class Frontend:
             saved = json.loads((folder / _SCHEME_FILE).read_bytes())
             SCHEMES[saved["scheme"]]
             words = [Vocabulary.read(folder / f"{side}.vocab").words for side in _SIDES]
+            spelling = Spelling.load(folder)
         except FileNotFoundError as error:
             raise UserError(f"{error.filename} is missing. Copy the whole folder.") from None
         except (ValueError, KeyError, TypeError):
             raise UserError(f"{folder / _SCHEME_FILE} is damaged. Restore it.") from None
         tokenizers = [load_tokenizer(folder, side) for side in _SIDES]
-        return cls.assemble(saved["scheme"], tokenizers, words, pieces_in(folder))
+        return replace(cls.assemble(saved["scheme"], tokenizers, words), spelling=spelling)
 
     def save(self, folder: Path) -> None:
         saved = {"scheme": self.scheme, "offset": "source position minus target position"}
@@ -72,13 +72,13 @@ class Frontend:
         save_tokenizer(self.target_tokenizer, folder, "target")
         self.source_vocabulary.write(folder / "source.vocab")
         self.target_vocabulary.write(folder / "target.vocab")
-        if self.pieces:
-            (folder / PIECES_FILE).write_bytes(self.pieces.model)
+        if self.spelling:
+            self.spelling.save(folder)
 
     @staticmethod
     def files(folder: Path) -> list[Path]:
         tokenizers = [path for side in _SIDES for path in tokenizer_files(folder, side)]
-        vocabularies = [*(folder / f"{s}.vocab" for s in _SIDES), *folder.glob(PIECES_FILE)]
+        vocabularies = [*(folder / f"{s}.vocab" for s in _SIDES), *Spelling.files(folder)]
         return [folder / _SCHEME_FILE, *vocabularies, *tokenizers]
 
     @property
@@ -92,10 +92,9 @@ class Frontend:
     @cached_property
     def tables(self) -> tuple[Vocabulary, Vocabulary]:
         """What gives each side its ids. With pieces, the two vocabularies only tell of the text."""
-        if not self.pieces:
-            return self.source_vocabulary, self.target_vocabulary
-        shared = OpenVocabulary(self.pieces, self.target_vocabulary.markers)
-        return shared, shared
+        if self.spelling:
+            return self.spelling.tables(self.target_vocabulary.markers)
+        return self.source_vocabulary, self.target_vocabulary
 
     def same_as(self, other: "Frontend") -> bool:
         """Whether the two give the same ids, so that their models can work together."""
@@ -131,7 +130,7 @@ class Frontend:
         return [[None] if t is None else table.encode([t], annotated=True) for t in annotated]
 
 
-def check_spelling(scheme: SchemeName, kinds: Sequence[TokenizerKind]) -> None:
+def check_spelling(scheme: SchemeName, kinds: Sequence[str]) -> None:
     """Refuse what cannot be combined with pieces under the words."""
     if parts := sorted({"sentencepiece", "char"} & {*kinds}):
         raise UserError(

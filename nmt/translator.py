@@ -142,7 +142,7 @@ class Translator:
         ]
         size = self.settings.batch_size
         forced = in_batches(self.backend.force, pairs, lambda p: max(len(p[0]), len(p[1])), size)
-        if self.frontend.pieces:
+        if self.frontend.spelling:
             starts = (self.frontend.tables[0].starts(source) for source, _ in pairs)
             forced = list(map(by_token, forced, starts, spelled))
         return [Score.of(*scored) for scored in zip(sources, targets, forced, strict=True)]
@@ -192,14 +192,14 @@ class Translator:
             shortlist = lists.for_batch(batch) if lists else None
             ids = list(map(self.frontend.source_ids, batch))
             beams = beam_search(self.backend, ids, settings, shortlist)
-            return list(map(self._by_token, beams, ids)) if self.frontend.pieces else beams
+            return list(map(self._by_token, beams, ids)) if self.frontend.spelling else beams
 
         size = min(settings.batch_size, _MAX_HYPOTHESES // settings.beam)
         return in_batches(search_batch, sources, len, size)
 
     def _by_token(self, beam: list[Hypothesis], source: list[int]) -> list[Hypothesis]:
         """With attention between words, not between their pieces."""
-        starts = self.frontend.tables[0].starts
+        starts = self.frontend.tables[0].starts  # whose ids include the target's
         columns = starts(source)
         return [h._replace(attention=pooled(h.attention, starts(h.words), columns)) for h in beam]
 

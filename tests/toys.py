@@ -58,12 +58,13 @@ _COMBINATIONS = {
 ARCHITECTURES = with_every_part(_COMBINATIONS | {name: {"preset": name} for name in PRESETS})
 
 
-def toy_model(seed=0, words=WORDS, **changes):
+def toy_model(seed=0, words=WORDS, source_words=None, **changes):
     small = {"embedding_size": 12, "hidden_size": 16, "dropout": 0.0, "window_radius": 2}
     if PRESETS.get(changes.get("preset"), {}).get("layers", 1) > 2:
         small["layers"] = 2
     torch.manual_seed(seed)
-    model = Model(ModelConfig(ModelSettings.parse(small | changes), words, words)).initialize()
+    settings = ModelSettings.parse(small | changes)
+    model = Model(ModelConfig(settings, source_words or words, words)).initialize()
     for parameter in model.parameters():
         if not parameter.any():  # a weight of zero would hide mistakes in its use
             parameter.data.normal_(std=0.1)

@@ -19,7 +19,7 @@ class ModelConfig(NamedTuple):
     target_words: int
     length_ratio: float = 1.0  # target tokens for each source token, in training
     longest_source: int = 100  # in training
-    shares_embeddings: bool = False  # whether the source reads the target's table
+    shares_embeddings: bool = False  # one table, in which the target's words come first
 
     def write(self, folder: Path) -> None:
         # Every setting is written out, so later changes to defaults or presets cannot alter it.

@@ -40,10 +40,12 @@ class Model(nn.Module):
         super().__init__()
         self.config, settings = config, config.settings
         embedding_size = settings.embedding_size
-        self.source_embeddings = None
-        if not config.shares_embeddings:
-            self.source_embeddings = nn.Parameter(torch.empty(config.source_words, embedding_size))
-        self.target_embeddings = nn.Parameter(torch.empty(config.target_words, embedding_size))
+        source, target = (
+            nn.Parameter(torch.empty(words, embedding_size))
+            for words in (config.source_words, config.target_words)
+        )
+        self.source_embeddings = None if config.shares_embeddings else source
+        self.target_embeddings = source if config.shares_embeddings else target
         self.dropout = nn.Dropout(settings.dropout)
         self.encoder = (ResidualEncoder if settings.residual else _ENCODERS[settings.encoder])(
             settings
@@ -86,6 +88,8 @@ class Model(nn.Module):
 
     @property
     def softmax_weight(self) -> Tensor:  # [V, F]
+        if self.config.shares_embeddings:
+            return self.target_embeddings[: self.config.target_words]
         return self.target_embeddings if self.softmax is None else self.softmax
 
     @property

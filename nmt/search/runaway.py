@@ -33,7 +33,7 @@ def runs_on(segment: Segment, ids: Sequence[int], frontend: Frontend, length_rat
     if segment.style is None:
         return False
     phrase = is_phrase(segment)
-    spells = frontend.pieces or frontend.target_tokenizer.pieces
+    spells = frontend.spelling or frontend.target_tokenizer.pieces
     longest = LONGEST * (_PIECES_A_WORD if spells else 1)
     if not (phrase or periods(ids, longest)):
         return False

@@ -46,7 +46,6 @@ class Pieces:
             raise UserError(f"{path} is damaged, or not a SentencePiece model.") from None
 
     def __iter__(self) -> Iterator[str]:
-        """In the order learned, and so roughly the commonest first."""
         return iter(self._ordered)
 
     def __len__(self) -> int:

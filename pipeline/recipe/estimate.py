@@ -16,8 +16,8 @@ from nmt.model.network import Model
 from nmt.speed.hardware import is_gpu
 from nmt.text.lines import read_blocks, read_lines
 from nmt.text.pieces import Pieces
-from nmt.text.spelling import OpenVocabulary
-from nmt.text.vocabulary import EOS
+from nmt.text.spelling import Spelling
+from nmt.text.vocabulary import EOS, Vocabulary
 from nmt.training.buckets import Integers
 from nmt.training.distributed import ProcessGroup
 from nmt.training.objective import Batch
@@ -34,19 +34,14 @@ def expected_wait(
     recipe: Recipe, text: Sequence[Path], vocabularies: Sequence[Path], pieces: Path | None
 ) -> str:
     """A sentence for the user. `text` is the clean source and target."""
-    source, target = map(_lengths, text)
-    source_words, target_words = (EOS + 1 + len(_lengths(path)) for path in vocabularies)
+    tables: Sequence[Vocabulary] = list(map(Vocabulary.read, vocabularies))
     if pieces:
-        table = OpenVocabulary(Pieces.read(pieces))
-        source, target = (
-            source * _pieces_a_word(text[0], table),
-            target * _pieces_a_word(text[1], table),
-        )
-        source_words = target_words = len(table)
+        tables = Spelling.of(Pieces.read(pieces), tables[1].words).tables()
+    source, target = map(_lengths, text, tables)
     settings, pairs = recipe.train, len(source)
     rows = settings.batch_size * settings.accumulate
     updates = min(settings.epochs * math.ceil(pairs / rows), settings.max_steps or 1 << 62)
-    config = ModelConfig(recipe.model, source_words, target_words, target.sum() / source.sum())
+    config = ModelConfig(recipe.model, len(tables[0]), len(tables[1]), target.sum() / source.sum())
     rows, device = min(rows, pairs * settings.accumulate), find_device(recipe.device)
     usual = _made_up_batch(config, rows, round(source.mean()), round(target.mean()) + 1)
     largest = _made_up_batch(config, rows, int(source.max()), int(target.max()) + 1)
@@ -65,15 +60,12 @@ def roughly(seconds: float) -> str:
     return "about a minute" if seconds >= 40 else "under a minute"
 
 
-def _lengths(path: Path) -> Integers:
-    """Of each line, in tokens."""
+def _lengths(path: Path, table: Vocabulary) -> Integers:
+    """Of each line, in about the number of ids that it will take."""
     blocks = ([line.count(" ") + 1 for line in block] for block in read_blocks(path))
-    return np.fromiter(chain.from_iterable(blocks), np.int64)
-
-
-def _pieces_a_word(text: Path, table: OpenVocabulary) -> float:
-    words = " ".join(islice(read_lines(text), _SAMPLE)).split()
-    return len(table.encode(words)) / len(words)
+    words = " ".join(islice(read_lines(path), _SAMPLE)).split()
+    ids_a_word = sum(table.sizes(words)) / len(words)
+    return (np.fromiter(chain.from_iterable(blocks), np.int64) * ids_a_word).round().astype(int)
 
 
 def _made_up_batch(config: ModelConfig, rows: int, source: int, target: int) -> Batch:

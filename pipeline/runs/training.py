@@ -61,7 +61,7 @@ def _first_model(
     longest = max(
         int(corpus.lengths[:, 0].max()), ModelConfig.read(base).longest_source if base else 0
     )
-    shared = bool(frontend.pieces) and architecture.tie_embeddings
+    shared = bool(frontend.spelling) and architecture.tie_embeddings
     config = ModelConfig(architecture, *sizes, corpus.length_ratio, longest, shared)
     if base is None:
         return Model(config).initialize(torch.from_numpy(corpus.target_counts(sizes[1])))

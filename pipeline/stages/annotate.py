@@ -11,7 +11,7 @@ from nmt.rare.schemes import SCHEMES
 from nmt.settings.rare import SchemeName
 from nmt.text.lines import read_parallel
 from nmt.text.pieces import Pieces
-from nmt.text.spelling import OpenVocabulary
+from nmt.text.spelling import Spelling
 from nmt.text.vocabulary import Vocabulary
 from pipeline.stages.stage import Pair, stage
 from pipeline.workspace.parallel import blocks_of, map_blocks
@@ -36,7 +36,7 @@ def build(
         raise UserError(f"The scheme {scheme} needs --links, such as `nmt align` writes.")
     source_words, target_words = (Vocabulary.read(path, encoding=encoding) for path in vocabularies)
     if pieces:
-        source_words = target_words = OpenVocabulary(Pieces.read(pieces))
+        source_words, target_words = Spelling.of(Pieces.read(pieces), target_words.words).tables()
 
     def annotate_pair(number: int, lines: Sequence[str]) -> Iterator[str]:
         source, target, found = split_tokens(lines[0]), split_tokens(lines[1]), []

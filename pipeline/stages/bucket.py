@@ -93,8 +93,11 @@ def _encode(
             with at_line(links, number):
                 found = parse_links_within(lines[2], len(tokens[0]) or 1, len(tokens[1]))
             positions = source_positions(found, len(tokens[1]))
-            if frontend.pieces:
-                positions = _onto_pieces(positions, *map(frontend.tables[0].sizes, tokens))
+            if frontend.spelling:
+                sizes = (
+                    table.sizes(side) for table, side in zip(frontend.tables, tokens, strict=True)
+                )
+                positions = _onto_pieces(positions, *sizes)
             linked += [*positions, UNLINKED]
     return Pairs(*(np.array(values, np.int32) for values in (lengths, sources, targets, linked)))
 

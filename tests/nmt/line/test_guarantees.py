@@ -18,7 +18,7 @@ from nmt.line.writing import Output
 from nmt.rare.dictionary import Dictionary, Entry
 from nmt.settings.rare import RestoreSettings
 from nmt.settings.search import SearchSettings
-from nmt.text.spelling import learn_spelling
+from nmt.text.spelling import Spelling, learn_spelling
 
 # Training text full of what a model must not be allowed to invent.
 TEXT = [
@@ -42,7 +42,8 @@ DICTIONARY = Dictionary([Entry("unheard", "2,52", 1, 1), Entry("dog", "cat", 9, 
 def make_frontend(kind, scheme, version):
     if kind == "pieces":
         words = make_frontend("moses", scheme, version)
-        return replace(words, pieces=learn_spelling(Counter(words.source_vocabulary.words), 130))
+        listed = words.source_vocabulary.words
+        return replace(words, spelling=Spelling.of(learn_spelling(Counter(listed), 130), listed))
     made = copying.make_frontend(kind, TEXT, version=version)
     return Frontend.assemble(scheme, made.tokenizers, [made.source_vocabulary.words] * 2)
 
@@ -132,9 +133,8 @@ def test_any_output_is_made_whole(kind, scheme, version, attends):
 def test_an_untrained_model_loses_nothing(kind, scheme, version, preset):
     frontend = make_frontend(kind, scheme, version)
     vocabulary = frontend.tables[1]
-    backend = TorchBackend(
-        [toy_model(words=len(vocabulary), preset=preset)], len(vocabulary.markers)
-    )
+    model = toy_model(words=len(vocabulary), source_words=len(frontend.tables[0]), preset=preset)
+    backend = TorchBackend([model], len(vocabulary.markers))
     translator = Translator(backend, frontend, DICTIONARY, SearchSettings(beam=2))
     seeds = range(1000, 1060)
     found = translator.translate([make_line(seed)[0] for seed in seeds], GLOSSARY)

@@ -2,11 +2,12 @@ import pytest
 
 from nmt.errors import UserError
 from nmt.rare.schemes import SCHEMES
-from nmt.text.spelling import OpenVocabulary, learn_spelling
+from nmt.text.spelling import Spelling, learn_spelling
 from nmt.text.vocabulary import UNK
 
 COUNTS = {"der": 90, "Kinder": 50, "bücher": 40, "￭.": 80, "Obama": 1, "1948": 1, "⟦%s⟧": 70}
-TABLE = OpenVocabulary(learn_spelling(COUNTS, 40), SCHEMES["posunk"].target_markers)
+SPELLING = Spelling.of(learn_spelling(COUNTS, 40), ["￭.", "Kinder", "der"])
+TABLE, TARGET = SPELLING.tables(SCHEMES["posunk"].target_markers)
 
 
 def test_common_words_stay_whole_and_new_ones_are_spelled():
@@ -37,6 +38,13 @@ def test_names_and_numbers_get_markers_and_other_rare_words_are_spelled():
     assert scheme.annotate_source(source, TABLE) == source
     annotated = scheme.annotate_target(source, target, links, TABLE, written)
     assert annotated == ["Kinder", "unk-1", "Obamer", "unk-1"]
+
+
+def test_the_target_has_the_first_ids_and_can_still_spell_every_word():
+    assert TARGET.tokens == TABLE.tokens[: len(TARGET)] != TABLE.tokens
+    assert TARGET.words[:3] == ["▁￭.", "▁Kinder", "▁der"]
+    assert TARGET.sizes(["bücher"]) > TABLE.sizes(["bücher"]) == [1]
+    assert TARGET.decode(TARGET.encode(["bücher"])) == ["bücher"]
 
 
 def test_a_text_of_spans_alone_is_refused():
