@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 
 import torch
 
-from benchmarks import gpu, growth, paths, quality, text, training, translation
+from benchmarks import gpu, growth, lines, paths, quality, text, training, translation
 from benchmarks.models import SIZES
 from benchmarks.processes import GPU
 from benchmarks.workspace import Workspace
@@ -24,6 +24,7 @@ PARTS = {
     "translation": translation.measure,
     "text": text.measure,
     "paths": paths.measure,
+    "lines": lines.measure,
     "growth": growth.measure,
     "gpu": gpu.measure,
 }
@@ -36,9 +37,9 @@ def parse_arguments() -> argparse.Namespace:
         epilog="\n".join(f"{name:13}{part.__doc__}" for name, part in PARTS.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    usual = [name for name in PARTS if name not in ("growth", "gpu")]
+    usual = [name for name in PARTS if name not in ("lines", "growth", "gpu")]
     parser.add_argument(
-        "parts", nargs="*", default=usual, metavar="PART", help="all but growth and gpu"
+        "parts", nargs="*", default=usual, metavar="PART", help="all but lines, growth and gpu"
     )
     parser.add_argument(
         "--sizes",
@@ -47,7 +48,7 @@ def parse_arguments() -> argparse.Namespace:
         default=list(SIZES) if GPU else ["small"],
         help="the models of the training part",
     )
-    parser.add_argument("--work", type=Path, help="keep the translation part's model here")
+    parser.add_argument("--work", type=Path, help="keep and reuse trained models here")
     parser.add_argument("--scale", type=float, default=1, help="such as 0.05, for a quick trial")
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - set(PARTS):

@@ -8,7 +8,7 @@ import numpy as np
 
 from nmt.line.loops import first_copies
 from nmt.line.markup import Tag, place_accelerator
-from nmt.line.numbers import DIGIT
+from nmt.line.numbers import LITERAL
 from nmt.line.segments import Kept
 from nmt.line.spans import WORD, unmask
 from nmt.line.words import COMPOUND, LETTER_AT
@@ -120,6 +120,12 @@ def link(words: Sequence[Word], evidence: Evidence, dictionary: Dictionary) -> n
     return links
 
 
+def insert_marks(words: list[Word], marks: Iterable[Tag]) -> None:
+    """Brackets and quotation marks, each joined to what it holds."""
+    for at, mark, opens, _ in reversed(list(marks)):
+        words.insert(at, Word(mark + JOIN if opens else JOIN + mark))
+
+
 def insert_tags(words: Sequence[Word], tags: Iterable[Tag]) -> None:
     """Tags go inside a word's join marks: a closer on the word before it, others on the next."""
     before: dict[int, list[str]] = {}
@@ -152,7 +158,7 @@ def unmasked(text: str, words: Iterable[Word], accelerator: str = "") -> str:
 
 
 def _is_fragile(word: Word) -> bool:
-    return bool(word.masked or DIGIT.search(word.token))
+    return bool(word.masked or LITERAL.search(word.token))
 
 
 def _within_joins(token: str, text: str) -> str:

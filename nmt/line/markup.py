@@ -72,11 +72,14 @@ def lone_accelerators(spans: Sequence[Span]) -> list[Span]:
     return result
 
 
-def place_tags(tags: Sequence[Tag], links: np.ndarray, final: tuple[int, int]) -> Iterator[Tag]:
+def place_tags(
+    tags: Sequence[Tag], links: np.ndarray, final: tuple[int, int], *, optional: bool = False
+) -> Iterator[Tag]:
     """The tags by their positions in the output, in order and nested as in the source.
 
     `links` [T, S] weighs how much each output word translates each source word. `final` is
-    where the source's and the output's final marks start.
+    where the source's and the output's final marks start. An `optional` pair is left out
+    when none of its words was translated.
     """
     length, width = links.shape
     sums = np.pad(links.cumsum(1), ((0, 0), (1, 0)))
@@ -88,7 +91,7 @@ def place_tags(tags: Sequence[Tag], links: np.ndarray, final: tuple[int, int]) -
         if isinstance(parent, Tag):
             yield parent
             continue
-        free = np.ones(parent.end - parent.start, bool)
+        free, placed = np.ones(parent.end - parent.start, bool), []
         for pair in parent.children:
             first = pair.opener.position if pair.opener else 0
             last = pair.closer.position if pair.closer else width
@@ -98,11 +101,14 @@ def place_tags(tags: Sequence[Tag], links: np.ndarray, final: tuple[int, int]) -
                 gains[:] = 1
                 gains[max(final[1] - parent.start, 0) :] = 1 if last > final[0] else -1
             start, end = _best_stretch(gains, free, not pair.opener, not pair.closer)
+            if optional and gains[start:end].sum() <= 0:
+                continue
+            placed.append(pair)
             free[start:end] = False
             pair.start, pair.end = parent.start + start, parent.start + end
         if parent.closer:
             pending.append(parent.closer._replace(position=parent.end))
-        pending += sorted(parent.children, key=lambda pair: (pair.start, pair.end))[::-1]
+        pending += sorted(placed, key=lambda pair: (pair.start, pair.end))[::-1]
         if parent.opener:
             yield parent.opener._replace(position=parent.start)
 

@@ -11,14 +11,16 @@ from nmt.text.marks import SPACE, bare
 
 UNITS = "%‰％$¢£¤¥֏؋৳฿៛" + "".join(map(chr, range(0x20A0, 0x20C1)))  # per cent, and currencies
 _GAP = f"[ \xa0\u202f\u2009{SPACE}]"
-_DIGITS = rf"(?>(?:\d{{1,3}}(?>(?:{_GAP}\d{{3}}(?!\d))+)|\d+)(?>(?:[.,:/–٫٬-]\d+)*))"
+_DIGITS = rf"(?>(?:\d{{1,3}}(?>(?:(?:{_GAP}|['’])\d{{3}}(?!\d))+)|\d+)(?>(?:[.,:/–٫٬-]\d+)*))"
 NUMBER = re.compile(
     rf"""(?P<sign>(?<![^\s(\[])[-−+±])? (?P<before>[{UNITS}])? (?P<digits>{_DIGITS})
          (?:{_GAP}?(?P<after>[{UNITS}])(?!\d))?""",
     re.VERBOSE,
 )
 DIGIT = re.compile(r"\d")
-_SAME = str.maketrans(f", \xa0\u202f\u2009{SPACE}٫٬–−％", "........--%")
+SYMBOLS = r"#*+<=>@\\^~°±×÷\u2190-\u2bff"  # like numbers, these are the same in every language
+LITERAL = re.compile(rf"[\d{SYMBOLS}]")
+_SAME = str.maketrans(f",'’ \xa0\u202f\u2009{SPACE}٫٬–−％", "..........--%")
 _DECIMAL = re.compile(r"\d+([.,])\d\d?")
 _GROUPED = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
 _WORDS_SURVEYED = 30_000

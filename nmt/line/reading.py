@@ -71,8 +71,7 @@ class Reader:
 
     def closed(self, segment: Segment) -> list[str]:
         """Its tokens, with a full stop if it has no final mark: a model may not end without one."""
-        unfinished = segment.style and segment.style.final == ("", "")
-        return segment.tokens + self._stop if unfinished else segment.tokens
+        return segment.tokens + self._stop if segment.is_unfinished else segment.tokens
 
     def _segment(self, sentence: Masked, line: str, before: str, limit: int) -> Segment:
         (text, spans), accelerator = sentence, ""

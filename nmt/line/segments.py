@@ -36,6 +36,11 @@ class Segment(NamedTuple):
     before: str = ""  # the layout between it and the last one
     words: Words | None = None  # if the tokens spell its markup out
 
+    @property
+    def is_unfinished(self) -> bool:
+        """Whether it is prose that ends with no final mark."""
+        return self.style is not None and self.style.final == ("", "")
+
 
 class Line(NamedTuple):
     segments: list[Segment]

@@ -25,6 +25,8 @@ _LAST_WORD = re.compile(rf"[^\s'’{re.escape(_OPENERS)}]*$")
 _INITIALS = re.compile(r"(?:[^\W\d]{1,2}\.-?)+[^\W\d]")  # U.S., Ph.D., J.-P.
 _LONGEST_ABBREVIATION = 20
 _SHORT = 4  # letters; such a word may be an abbreviation that no list has
+# Abbreviations that Moses lacks, which matter only where a sentence may start in lower case.
+_LOWER_CASE = {"etc", "approx", "incl", "esp", "vs", "cf", "ca", "no", "fig", "min", "max"}
 # Languages that write an ordinal as a number and a full stop.
 _ORDINAL_STOP = "bs cs da de dsb et eu fi fo hr hsb hu is lb lv nb nn no pl sk sl sr tr".split()  # noqa: SIM905
 
@@ -56,9 +58,6 @@ def _ends_sentence(end: re.Match[str], language: str, careless: bool) -> bool:
     if following.isdigit():  # Fig. 3
         return marked or not (word in before_numbers or (word.istitle() and len(word) <= _SHORT))
     return not (following.islower() and (word.title() in always or word in _LOWER_CASE))
-
-
-_LOWER_CASE = {"etc", "approx", "incl", "esp", "vs", "cf", "ca", "no", "fig", "min", "max"}
 
 
 @cache

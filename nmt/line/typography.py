@@ -8,7 +8,9 @@ from itertools import islice
 
 from nmt.text.marks import JOIN, SPACE, bare
 
-_INVISIBLE = dict.fromkeys(map(ord, "\xad\u200b\u2060\ufeff"))  # soft hyphens and the like
+_INVISIBLE = dict.fromkeys(
+    map(ord, "\xad\u200b\u200e\u200f\u2060\ufeff")
+)  # soft hyphens and the like
 _LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
 _PLAIN = _INVISIBLE | _LIGATURES | str.maketrans("\u2010\u2011", "--")
 _VARIANT = re.compile("[" + "".join(map(chr, _PLAIN)) + "]")

@@ -6,32 +6,39 @@ Whatever the model wrote, each span and number comes out once, and tags come out
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
-from itertools import filterfalse, pairwise
+from itertools import filterfalse
 from typing import NamedTuple
 
 import numpy as np
 
+from nmt.line.brackets import as_tags, broken_marks, without_marks
 from nmt.line.casing import Truecaser
 from nmt.line.checks import Check, failed_checks
-from nmt.line.draft import Word, draft, insert_tags, link, space_spans, unmasked, without_loops
+from nmt.line.draft import (
+    Word,
+    draft,
+    insert_marks,
+    insert_tags,
+    link,
+    space_spans,
+    unmasked,
+    without_loops,
+)
 from nmt.line.markup import Tag, place_tags, seal
-from nmt.line.numbers import DIGIT, Notation
+from nmt.line.numbers import LITERAL, Notation
 from nmt.line.segments import Kept, Line, Segment, Style
 from nmt.line.spans import find_spans
 from nmt.line.typography import final_mark, usual_marks, with_no_break_spaces
-from nmt.line.vetting import SUSPECT, Vetted, vet
+from nmt.line.vetting import SUSPECT, Vetted, dropped_words, vet
 from nmt.line.words import Finder, Words, group, partly_unknown
 from nmt.rare.locate import Evidence
-from nmt.rare.rendering import translate_word
 from nmt.rare.restore import Replacement, Restorer
 from nmt.text.case import lower, upper
 from nmt.text.languages import sentence_separator
 from nmt.text.marks import JOIN, SPACE, bare, join_words
 from nmt.text.tokenizers import Tokenizer
-from nmt.text.vocabulary import UNKNOWN, Vocabulary, is_reserved
+from nmt.text.vocabulary import UNKNOWN, Vocabulary
 
-_SHORT_ELEMENT = 4  # words
-_RENDERED = 0.5  # the attention to an element that shows a word to translate it
 _BROKEN = {"numbers", "placeholders"}  # checks that no line may be left failing
 _SPELLING = ("sentencepiece", "char")  # kinds whose tokens are less than words
 
@@ -125,7 +132,8 @@ class Writer:
             not (segment.tags or segment.accelerator or style.stressed)
             and self._source_vocabulary.knows(segment.tokens)
             and not SUSPECT.search(" ".join(tokens))
-            and not DIGIT.search("".join(segment.tokens))
+            and not LITERAL.search("".join(segment.tokens))
+            and not broken_marks(segment.tokens, tokens)
         )
 
     def _restored(self, segment: Segment, output: Output, mend: Sequence[Check]) -> _Sentence:
@@ -133,7 +141,7 @@ class Writer:
         # Most sentences that get here have only unknown words to restore.
         delicate = bool(
             segment.kept
-            or DIGIT.search("".join(segment.tokens))
+            or LITERAL.search("".join(segment.tokens))
             or self._pieces
             or self._suspect(output.tokens)
         )
@@ -148,7 +156,7 @@ class Writer:
         evidence = vetted.evidence
         if style and style.doubtful_capitals:
             evidence = self._as_listed(evidence)
-        terms = self._dropped_content(evidence, tags, vetted.written.values())
+        terms = dropped_words(evidence, tags, kept if style else {}, self.restorer.dictionary)
         terms |= {i: [self._number(evidence.source, i)] for i in vetted.missing}
         terms |= {i: [span.text] for i, span in kept.items() if i not in vetted.written.values()}
         replacements = self.restorer.settle(evidence, terms)
@@ -185,36 +193,6 @@ class Writer:
         evidence = evidence.select(target.starts, target.words).merge(source.starts, source.words)
         return source, target, evidence
 
-    def _dropped_content(
-        self, evidence: Evidence, tags: Sequence[Tag], written: Iterable[int]
-    ) -> dict[int, list[str]]:
-        """The dictionary's words for each short element that the model left out altogether."""
-        terms: dict[int, list[str]] = {}
-        if evidence.attention is None or not tags:
-            return terms
-        spoken = [
-            j
-            for j, word in enumerate(evidence.words)
-            if word[0].isalpha() and not is_reserved(word)
-        ]
-        attention = evidence.attention[spoken]
-        done = {*evidence.translated, *written}
-        for opener, closer in pairwise(tags):
-            held = range(opener.position, closer.position)
-            if (
-                not opener.opens
-                or closer.opens
-                or len(held) > _SHORT_ELEMENT
-                or not done.isdisjoint(held)
-            ):
-                continue
-            if attention[:, held].sum(1).max(initial=0) < _RENDERED:
-                for i in held:
-                    word = evidence.source[i]
-                    if word[0].isalpha():
-                        terms[i] = [translate_word(word, self.restorer.dictionary, True) or word]
-        return terms
-
     def _prose(
         self,
         words: list[Word],
@@ -226,9 +204,18 @@ class Writer:
         source = evidence.source
         if not any(word.masked or any(map(str.isalnum, word.token)) for word in words):
             words = [Word(word, source=i) for i, word in enumerate(source)]
+        if broken := broken_marks(source, [word.token for word in words]):
+            for word in words:
+                word.token = without_marks(word.token, broken)
+            words = [word for word in words if word.token]
         start, end, mark = self._final_mark([word.token for word in words], style)
         theirs = final_mark(source)[0]
         words[start:end] = [Word(token, source=min(theirs, len(source) - 1)) for token in mark]
+        if broken:
+            links = link(words, evidence, self.restorer.dictionary)
+            marks = place_tags(as_tags(source, broken), links, (theirs, start), optional=True)
+            insert_marks(words, marks)
+            start = final_mark([word.token for word in words])[0]
         if tags or style.stressed:
             links = link(words, evidence, self.restorer.dictionary)
             for word, i in zip(words, links.argmax(1), strict=True):

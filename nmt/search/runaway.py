@@ -28,24 +28,26 @@ def is_phrase(segment: Segment) -> bool:
 def runs_on(segment: Segment, ids: Sequence[int], frontend: Frontend, length_ratio: float) -> bool:
     """Whether prose has a word or phrase three times in a row, as its source has not.
 
-    A phrase's translation may repeat no word at all, nor be far longer.
+    Without a final mark a model tends to start over, so there no pair of words may recur. In a
+    phrase no word may, nor may its translation be far longer.
     """
     if segment.style is None:
         return False
-    phrase = is_phrase(segment)
+    run = 1 if is_phrase(segment) else 2 if segment.is_unfinished else 0
     spells = frontend.spelling or frontend.target_tokenizer.pieces
     longest = LONGEST * (_PIECES_A_WORD if spells else 1)
-    if not (phrase or periods(ids, longest)):
+    if not (run or periods(ids, longest)):
         return False
     vocabulary = frontend.tables[1]
     tokens = vocabulary.decode(ids)
-    if phrase and _size(tokens) > _LONGEST_PHRASE * length_ratio * _size(segment.tokens) + 1:
+    if run == 1 and _size(tokens) > _LONGEST_PHRASE * length_ratio * _size(segment.tokens) + 1:
         return True
     ours = _words(tokens, frontend.target_tokenizer, vocabulary)
-    if not (_recurs(ours) if phrase else copies(ours) > 2):
+    loops = copies(ours) > 2
+    if not (loops or _recurs(ours, run)):
         return False
     theirs = _words(segment.tokens, frontend.source_tokenizer, frontend.tables[0])
-    return not _recurs(theirs) if phrase else copies(theirs, any_word=True) == 1
+    return copies(theirs, any_word=True) == 1 and (loops or not _recurs(theirs, run))
 
 
 def blocking(settings: SearchSettings, phrase: bool, listed: bool) -> SearchSettings:
@@ -70,6 +72,8 @@ def _words(tokens: Sequence[str], tokenizer: Tokenizer, vocabulary: Vocabulary) 
     return words_of(tokenizer.detokenize(t if t in vocabulary else "?" for t in tokens).lower())
 
 
-def _recurs(words: Sequence[str]) -> bool:
+def _recurs(words: Sequence[str], run: int) -> bool:
+    """Whether any `run` of words stands twice, however far apart."""
     spelled = [word for word in words if len(word) > 1]
-    return len(set(spelled)) < len(spelled) or copies(words) > 2
+    runs = list(zip(*(spelled[start:] for start in range(run)), strict=False))
+    return len(set(runs)) < len(runs)

@@ -19,6 +19,7 @@ def found(line):
         *("www.example.org", "example.org/help", "zoë.o+tag@mail.example.org", "@otter_1", "#tag"),
         *("/usr/local/bin", r"C:\Temp\new", "--dry-run", "max_size", "__init__", "my_file.txt"),
         *("👍🏽", "👨‍👩‍👧", "🇳🇿", "❤️", "1️⃣", "🏴󠁧󠁢󠁳󠁣󠁴󠁿", "[12]", "O'Hara", "O’Hara", "R&D"),
+        *("C++", "F#", "&&", "os.getcwd()", "H₂O", "m²", "¾", "°C", "<!-- <b>a</b> -->"),
         *('<img alt="a > b"/>', "<code>if x: go</code>", "<b></b>", "<kbd><b>Esc</b></kbd>"),
     ],
 )
@@ -46,6 +47,10 @@ def test_plain_text_has_no_spans(line):
 )
 def test_markup_comes_in_pairs(pair):
     assert found("See {}the dog{}.".format(*pair)) == [("open", pair[0]), ("close", pair[1])]
+
+
+def test_an_emoticon_is_a_mark():
+    assert found("Done ;-) (see this :)).") == [("mark", ";-)")]
 
 
 def test_tags_that_cross_or_lack_a_partner_stand_alone():

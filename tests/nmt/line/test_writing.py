@@ -40,6 +40,43 @@ def test_an_element_that_the_model_left_out_is_put_back():
     assert text("The dog <b>black</b>", "Le chien", [0, 1], entries) == "Le chien <b>noir</b>"
 
 
+def test_a_short_line_loses_no_word_beside_a_span():
+    entries = [Entry("dog", "chien"), Entry("cat", "chat")]
+    assert text("dog &amp; cat", "unk0 chat", [1, 2], entries) == "chien &amp; chat"
+
+
+@pytest.mark.parametrize(
+    ("line", "tokens", "links", "wanted"),
+    [
+        ('"The dog sees."', "Le chien voit ￭.", [1, 2, 3, 4], '"Le chien voit."'),
+        ("The (black) dog", "Le chien (￭ noir", [0, 4, 1, 2], "Le chien (noir)"),
+        ("The (black) dog", "Le chien (￭ noir ￭) ￭)", [0, 4, 1, 2, 3, 3], "Le chien (noir)"),
+        ("The (<b>black</b>) dog", "Le chien noir", [0, 4, 2], "Le chien (<b>noir</b>)"),
+        ("The (black) dog", "Le chien", [0, 4], "Le chien"),
+        ("The “black” dog", "Le chien « noir »", [0, 4, 1, 2, 3], "Le chien « noir »"),
+        ("The black dog", "Le chien « noir »", [0, 2, 1, 1, 1], "Le chien « noir »"),
+        ("The black dog", "Le chien « noir", [0, 2, 1, 1], "Le chien noir"),
+        ('The dog" sees', "Le chien voit", [0, 1, 3], 'Le chien" voit'),
+    ],
+)
+def test_brackets_and_quotation_marks_are_whole(line, tokens, links, wanted):
+    marks = '( a ) (a) "a" “a” a" a'
+    frontend = make_frontend(text=[*ENGLISH, marks], target=FRENCH)
+    assert written(frontend, line, tokens, links).text == wanted
+
+
+@pytest.mark.parametrize("tokens", ["Le chien chat", "Le chien → chat", "Le chien = → → chat"])
+def test_a_symbol_comes_out_once(tokens):
+    links = [0, 1, *[2] * (len(tokens.split()) - 3), 3]
+    assert text("The dog → cat", tokens, links) == "Le chien → chat"
+
+
+@pytest.mark.parametrize("tokens", ["Le trois chien", "Le 3 trois chien", "Le trois 3 chien"])
+def test_a_number_does_not_stand_beside_itself_in_letters(tokens):
+    links = [0, *[1] * (len(tokens.split()) - 2), 2]
+    assert text("The 3 men", tokens, links, [Entry("3", "trois", 9, 0.2)]) == "Le 3 chien"
+
+
 def test_only_placeholders_with_names_may_change_places():
     output = "unk2 voit unk-2", [2, 1, 0]
     assert text("%(a)s sees %(b)d", *output) == "%(b)d voit %(a)s"
@@ -71,6 +108,7 @@ def test_digits_for_a_word_need_the_dictionarys_backing():
     [
         ("it 12,000.75", "12 000,75"),
         ("it 9.25%", "9,25 %"),
+        ("it 1'000.50", "1'000.50"),
         ("Python 3.11", "3.11"),
         ("it 1.2.3", "1.2.3"),
     ],

@@ -8,6 +8,7 @@ from nmt import Translator
 from nmt.inference.backend import TorchBackend
 from nmt.rare.dictionary import Dictionary, Entry
 from nmt.search.beam import beam_search
+from nmt.search.runaway import runs_on
 from nmt.settings.search import SearchSettings
 from nmt.text.vocabulary import EOS, UNK
 
@@ -50,6 +51,21 @@ def test_a_loop_is_stopped_unless_the_source_has_it():
     assert stopped.attention.shape == (len(stopped.tokens), 5)
     assert "dog dog dog" in kept.text.lower()
     assert "dog dog dog" in translator(protect=False).translate(lines)[0]
+
+
+@pytest.mark.parametrize(
+    ("line", "output", "expected"),
+    [
+        ("The dog sees a cat", "The dog sees a cat and the dog", True),
+        ("The dog sees a cat.", "The dog sees a cat and the dog.", False),
+        ("The dog sees the dog", "The dog sees the dog", False),
+        ("The dog sees a cat", "The dog sees the cat", False),
+    ],
+)
+def test_a_line_with_no_final_mark_may_not_start_over(line, output, expected):
+    (segment,) = FRONTEND.reader.read(line).segments
+    ids = FRONTEND.target_vocabulary.encode(FRONTEND.target_tokenizer.tokenize(output))
+    assert runs_on(segment, ids, FRONTEND, length_ratio=1) == expected
 
 
 def test_a_word_alone_gets_one_word():
