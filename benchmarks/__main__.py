@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 
 import torch
 
-from benchmarks import gpu, growth, lines, paths, quality, text, training, translation
+from benchmarks import gpu, growth, lines, noise, paths, quality, text, training, translation
 from benchmarks.models import SIZES
 from benchmarks.processes import GPU
 from benchmarks.workspace import Workspace
@@ -23,6 +23,7 @@ PARTS = {
     "quality": quality.measure,
     "translation": translation.measure,
     "text": text.measure,
+    "noise": noise.measure,
     "paths": paths.measure,
     "lines": lines.measure,
     "growth": growth.measure,

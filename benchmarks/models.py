@@ -84,7 +84,8 @@ def run_until(
     """`nmt run` on tokenized Multi30k. It stops before testing, so dev stands in for the test."""
     files = "--train", *text, "--dev", *dev, "--test", *dev
     options = "--langs", *MULTI30K.langs, "--out", out, "--until", step
-    return nmt("run", recipe, *files, *options, settings={**settings, "tokenize.kind": "none"})
+    as_given = {"filter.enabled": "false", "tokenize.kind": "none"}  # as the peer reads it
+    return nmt("run", recipe, *files, *options, settings={**settings, **as_given})
 
 
 def logged_intervals(model: Path) -> list[Interval]:

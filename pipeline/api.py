@@ -5,7 +5,7 @@
 """
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +34,7 @@ def run(
     *,
     recipe: Place | None = None,
     langs: Langs | None = None,
-    corpus: Place | None = None,
+    corpus: Place | Sequence[Place] | None = None,
     train: Pair | None = None,
     dev: Pair | None = None,
     test: Pair | None = None,
@@ -61,6 +61,20 @@ def download(
     recipe = load_recipe(settings, flags)
     language_pair(langs)  # which must differ, since they name the files
     _build("download", recipe, out, corpus_files=local_inputs(recipe.data, langs))
+
+
+def filter(
+    source: Place,
+    target: Place,
+    *,
+    out: Place,
+    langs: Langs | None = None,
+    settings: Settings = None,
+    encoding: str = "utf-8",
+) -> None:
+    """Keep the translations among raw or tokenized pairs as `SIDE.txt`, and list the others."""
+    recipe = load_recipe(settings, {"langs": langs})
+    _build("filter", recipe, out, encoding, raw_train=(source, target))
 
 
 def tokenize(

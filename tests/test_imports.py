@@ -17,7 +17,15 @@ print(*sys.modules)
     ("packages", "unwanted"),
     [
         (
-            ["nmt.text", "nmt.rare", "nmt.align", "nmt.evaluation", "nmt.settings", "nmt.search"],
+            [
+                "nmt.text",
+                "nmt.filter",
+                "nmt.rare",
+                "nmt.align",
+                "nmt.evaluation",
+                "nmt.settings",
+                "nmt.search",
+            ],
             {"torch"},
         ),
         (["nmt.documents"], {"torch"}),

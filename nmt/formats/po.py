@@ -9,7 +9,7 @@ from typing import Any
 
 from nmt.errors import UserError
 from nmt.formats.reading import Declared, Pair, Reading, in_languages
-from nmt.text.languages import named_language, parse_tag
+from nmt.text.languages import is_language, named_language, parse_tag
 from nmt.text.lines import declared_encoding, decode, read_bytes, text_encoding
 
 MAX_ENTRIES = 500_000  # each takes about a kilobyte of memory
@@ -112,7 +112,8 @@ def _languages(header: dict[str, str], path: Path, reading: Reading) -> Declared
     """As the header says. If it does not, the file's place or its team may show the direction."""
     source, target = declared_languages(header)
     hints = [header.get("language-team", "").partition("<")[0], *path.name.split(".")[::-1]]
-    hints += path.parts[-3:-2] if path.parent.name == "LC_MESSAGES" else ()
+    locale = path.parts[-3:-2] if path.parent.name == "LC_MESSAGES" else ()
+    hints += locale
     wanted = [parse_tag(lang).code for lang in reading.langs]
     hinted = (named_language(hint, reading.langs) for hint in hints)
     hint = next((x.code for x in hinted if x and x.code in wanted), None)
@@ -121,7 +122,8 @@ def _languages(header: dict[str, str], path: Path, reading: Reading) -> Declared
             f"{path} declares the language {target}, but its name or team is {hint}. "
             "Correct its Language header, or add X-Source-Language."
         )
-    return source, target or hint
+    placed = next((name for name in locale if is_language(name)), None)
+    return source, target or hint or placed
 
 
 def _plural_forms(rule: str) -> tuple[int, list[int]]:

@@ -16,6 +16,10 @@ Declared = tuple[str | None, str | None]  # the source's and the target's langua
 log = logging.getLogger(__name__)
 
 
+class OtherLanguagesError(UserError):
+    """A file that declares only languages which were not asked for."""
+
+
 class Reading(NamedTuple):
     """What to take from a file."""
 
@@ -56,4 +60,4 @@ def declared_language(tag: str | None, reading: Reading) -> Language | None:
 
 def other_languages(path: Path, found: Iterable[object], reading: Reading) -> UserError:
     holds, wanted = ", ".join(sorted(map(str, found))), " and ".join(reading.langs)
-    return UserError(f"{path} holds {holds}, not {wanted}. Change --langs.")
+    return OtherLanguagesError(f"{path} holds {holds}, not {wanted}. Change --langs.")

@@ -28,6 +28,13 @@ class TokenizeSettings(Section):
         return source, target
 
 
+class FilterSettings(Section):
+    enabled: bool | None = None
+    """Repair the training text and drop bad pairs; unset, yes, unless the run began without."""
+    max_dropped: float = Field(0.5, ge=0, le=1)
+    """Stop if more than this share of a corpus would be dropped."""
+
+
 class CleanSettings(Section):
     max_length: PositiveInt | None = None
     """Most tokens on either side; unset, 3 times that side's median, from 80 to 1,000."""

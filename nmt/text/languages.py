@@ -120,7 +120,9 @@ def choose_variants(wanted: str, offered: Iterable[Language], where: object) -> 
     fitting = sorted({language for language in offered if _agree(asked, language)}, reverse=True)
     fitting.sort(key=asked.__ne__)
     if asked in fitting or any(asked[1:]):  # beside `zh-TW`, a bare `zh` is Simplified
-        fitting = [language for language in fitting if _script(language) == _script(fitting[0])]
+        fitting = [
+            language for language in fitting if likely_script(language) == likely_script(fitting[0])
+        ]
     if not all(_agree(a, b) for a in fitting for b in fitting):
         kinds = sorted(str(language) for language in fitting if any(language[1:]))
         raise UserError(
@@ -162,11 +164,11 @@ def guess_unspaced_language(text: str) -> str | None:
 
 
 def _agree(a: Language, b: Language) -> bool:
-    scripts = not (any(a[1:]) and any(b[1:])) or _script(a) == _script(b)
+    scripts = not (any(a[1:]) and any(b[1:])) or likely_script(a) == likely_script(b)
     return a.code == b.code and scripts and (a.region == b.region or not (a.region and b.region))
 
 
-def _script(language: Language) -> str:
+def likely_script(language: Language) -> str:
     """The script that a tag states, or else the likely one: Hant for `zh-TW`."""
     likely = _cldr("likely_subtags")
     tag = likely.get(f"{language.code}_{language.region}") or likely.get(language.code, "")

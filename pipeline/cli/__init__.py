@@ -27,6 +27,7 @@ COMMANDS = {
     },
     "training": {
         "download": "Fetch or convert a corpus into plain files, DIR/SPLIT.LANG.",
+        "filter": "Repair text, and drop pairs that are not translations.",
         "clean": "Drop empty, over-long, lopsided and repeated pairs.",
         "pieces": "Learn the pieces in which a model spells rare words.",
         "align": "Link source and target words, and make a dictionary.",

@@ -37,6 +37,7 @@ def count(help: str, **limits: Any) -> Any:
 
 _TEXT = "Text to read; standard input if left out."
 _ENCODING = Option(help="Encoding of files that have no byte-order mark.", metavar="NAME")
+_CORPUS = "A corpus, as `nmt download` takes it. Repeat to add more; the first gives dev and test."
 _SCHEMES = "The scheme of the markers: posunk (the default), posall, copyable, noalign or none."
 
 Text = Annotated[Path, file(_TEXT, kind=Argument, allow_dash=True, show_default=False)]
@@ -46,7 +47,7 @@ Target = Annotated[Path, file("Tokenized target text, not annotated.")]
 Trace = Annotated[Path | None, output("Write what became of each marker.")]
 Out = Annotated[Path, folder("Folder to write.", exists=False)]
 Model = Annotated[Path, folder("Model folder.", exists=False)]
-Corpus = Annotated[str | None, Option(help="A corpus, as `nmt download` takes it.", metavar="SPEC")]
+Corpus = Annotated[list[str] | None, Option(help=_CORPUS, metavar="SPEC")]
 Langs = Annotated[
     tuple[str, str] | None, Option(help="Source and target language.", metavar="SRC TGT")
 ]

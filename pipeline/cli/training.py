@@ -40,6 +40,21 @@ def download(
     api.download(**locals())
 
 
+@with_settings("filter.max_dropped")
+def filter(
+    source: Annotated[Path, file("Source text, raw or tokenized.")],
+    target: Annotated[Path, file("Target text.")],
+    out: options.Out,
+    langs: options.Langs = None,
+    settings: options.Set = None,
+    encoding: options.Encoding = "utf-8",
+) -> None:
+    """It learns from the corpus itself, and writes source.txt, target.txt, counts.json, and
+    dropped.tsv with each dropped pair's line and reason.
+    """
+    api.filter(**locals())
+
+
 @with_settings("clean")
 def clean(
     source: options.Source,

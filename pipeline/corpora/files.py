@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -21,6 +21,7 @@ from nmt.text.languages import (
     named_pair,
     parse_tag,
 )
+from pipeline.corpora.trees import is_translators, read_tree, tree_files
 
 SPLITS = ("train", "dev", "test")
 _ALIASES = dict.fromkeys(("val", "valid", "validation", "devel", "development"), "dev")
@@ -50,7 +51,7 @@ def aligned_split(source: Path, target: Path, reading: Reading) -> Split:
 def open_local(path: Path, reading: Reading) -> Corpus:
     """Open a folder, a file with both languages, or the stem or either half of a pair of files."""
     if path.is_dir():
-        return find_splits(path.iterdir(), reading, str(path))
+        return open_folder(path, list(path.iterdir()), path.rglob("*"), reading, str(path))
     name = _parse_name(path, reading.langs) if path.exists() else None
     if path.exists() and not (name and name.language):
         return {"all": _bilingual_split([path], reading)}
@@ -65,6 +66,31 @@ def open_local(path: Path, reading: Reading) -> Corpus:
             f"{path}: no such file or folder. `nmt download --help` lists the known corpora."
         )
     return {"all": _one_split(files, reading)}
+
+
+def open_archive(root: Path, files: Sequence[Path], reading: Reading, where: str) -> Corpus:
+    """Splits may lie anywhere in an archive, but a `test.po` deep in a tree is no test set."""
+    top = min((len(path.parts) for path in files if is_translators(path)), default=0)
+    named = [path for path in files if not is_translators(path) or len(path.parts) == top]
+    return open_folder(root, named, files, reading, where)
+
+
+def open_folder(
+    root: Path, named: Sequence[Path], every: Iterable[Path], reading: Reading, where: str
+) -> Corpus:
+    """The splits that the `named` files give, or a tree of translators' files among `every` path.
+
+    A tree is train unless a name says otherwise, or most of the data is of another kind.
+    """
+    names = _named_files(named, reading)
+    held_out = [name.path for name in names if name.stem in ("dev", "test")]
+    rest = [n for n in names if n.path not in held_out and not _NOT_DATA.match(n.path.name)]
+    if not any(name.language or _is_training(name.stem) for name in rest):
+        files = [path for path in tree_files(root, every, reading.langs) if path not in held_out]
+        if len(files) > sum(not is_translators(name.path) for name in rest):
+            corpus = find_splits(held_out, reading, where) if held_out else {}
+            return corpus | {"train": Split(partial(read_tree, files, reading), tuple(files))}
+    return find_splits(named, reading, where)
 
 
 def find_splits(paths: Iterable[Path], reading: Reading, where: str) -> Corpus:
@@ -86,10 +112,14 @@ def find_splits(paths: Iterable[Path], reading: Reading, where: str) -> Corpus:
             f"{where} holds no {source}-{target} corpus. "
             f"Name its files like train.{source} and train.{target}, or train.tsv."
         )
-    training = [stem for stem in corpus if "train" in map(split_name, re.split(r"[\W_]", stem))]
+    training = list(filter(_is_training, corpus))
     if len(training) == 1 < len(corpus):  # such as `40194_train`, or IWSLT's `train.tags`
         corpus["train"] = corpus[training[0]]
     return corpus
+
+
+def _is_training(stem: str) -> bool:
+    return "train" in map(split_name, re.split(r"[\W_]", stem))
 
 
 class _Name(NamedTuple):

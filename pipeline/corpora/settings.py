@@ -9,8 +9,9 @@ from nmt.settings.base import Section
 
 
 class DataSettings(Section):
-    corpus: str | None = None
-    """A known corpus name, `hf:ID[:CONFIG]`, `sacrebleu:SET`, a URL, or a local file or folder."""
+    corpus: str | tuple[str, ...] | None = None
+    """A known corpus name, `hf:ID[:CONFIG]`, `sacrebleu:SET`, a URL, or a local file or folder; or
+    a list of them, of which the first gives dev and test."""
     train: tuple[str, str] | None = None
     """Source and target files to train on, in place of the corpus's own."""
     dev: tuple[str, str] | None = None
@@ -24,9 +25,24 @@ class DataSettings(Section):
     columns: Columns | None = None
     """Source and target columns of a table, by name or number from 1; `[[1, 3], 2]` joins two."""
     max_pairs: PositiveInt | None = None
-    """Keep only this many training pairs, from the start of the corpus."""
+    """Keep only this many training pairs, from the start of each corpus."""
     encoding: str = "utf-8"
     """Encoding of files that have no byte-order mark."""
+
+    @property
+    def corpora(self) -> tuple[str, ...]:
+        return (self.corpus,) if isinstance(self.corpus, str) else self.corpus or ()
+
+    @field_validator("corpus", mode="before")
+    @classmethod
+    def _one_or_several(cls, value: Any) -> Any:
+        """A list of one is the same setting as its item, so that neither makes the other stale."""
+        specs = _as_list(value)
+        if value is not None and not all(isinstance(spec, str) for spec in specs):
+            raise ValueError(f"Setting data.corpus = {value!r}: give a string, or a list of them.")
+        if twice := [spec for spec in specs if specs.count(spec) > 1]:
+            raise ValueError(f"The corpus {twice[0]} is given twice. Name it once.")
+        return specs if len(specs) > 1 else next(iter(specs), None) or None
 
     @field_validator("columns", mode="before")
     @classmethod

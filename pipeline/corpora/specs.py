@@ -13,7 +13,7 @@ from nmt.text.languages import language_pair
 from pipeline.corpora import published, synthetic
 from pipeline.corpora.archives import is_archive, unpack
 from pipeline.corpora.fetch import fetch, is_url, public
-from pipeline.corpora.files import Corpus, Split, find_splits, open_local
+from pipeline.corpora.files import Corpus, Split, open_archive, open_local
 
 _MAX_NAMED = 100  # files that were passed over
 
@@ -72,14 +72,16 @@ def open_corpus(
                 yield published.open_sacrebleu(reading, rest, root)
             elif is_archive(path := local_path(spec)):
                 files = unpack(path, root, name)
-                yield find_splits(files, reading, name)
+                yield open_archive(root, files, reading, name)
             else:
                 root, files = path, list(path.iterdir()) if path.is_dir() else []
                 yield open_local(path, reading)
         except UserError as error:  # name a file by its archive, since the copy is about to go
             raise UserError(str(error).replace(scratch, name)) from None
         finally:
-            unused = [p for p in files if p not in used and not p.name.startswith(".")]
+            inside = {p for path in used for p in path.parents if root in p.parents}
+            listed = {*files, *(path for folder in inside for path in folder.iterdir())}
+            unused = [p for p in listed - inside - set(used) if not p.name.startswith(".")]
             names = sorted(f"{p.relative_to(root)}{'/' * p.is_dir()}" for p in unused)
             if names:
                 more = f" and {len(names) - _MAX_NAMED:,} more" * (len(names) > _MAX_NAMED)

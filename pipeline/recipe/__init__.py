@@ -15,7 +15,7 @@ from nmt.settings.evaluation import EvaluateSettings, ReportSettings
 from nmt.settings.model import ModelSettings
 from nmt.settings.rare import AlignSettings, DictionarySettings, RareSettings, RestoreSettings
 from nmt.settings.search import SearchSettings
-from nmt.settings.text import CleanSettings, TokenizeSettings, VocabSettings
+from nmt.settings.text import CleanSettings, FilterSettings, TokenizeSettings, VocabSettings
 from nmt.settings.training import TrainSettings
 from nmt.text.lines import read_text
 from pipeline.corpora.settings import DataSettings
@@ -34,6 +34,7 @@ class Recipe(Section):
     choose: bool = False
     """Fit unset sizes, epochs and tokenizers to corpus and hardware; on without a recipe file."""
     data: DataSettings = DataSettings()
+    filter: FilterSettings = FilterSettings()
     tokenize: TokenizeSettings = TokenizeSettings()
     clean: CleanSettings = CleanSettings()
     vocab: VocabSettings = VocabSettings()

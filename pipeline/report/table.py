@@ -68,6 +68,11 @@ def write_csv(path: Path, table: Table) -> None:
 
 
 def _field(value: str | float | None) -> str | float | None:
-    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
-        return f"'{value}"  # or a spreadsheet would run it as a formula
+    if isinstance(value, str):
+        return inert(value)
     return round(value, 4) if isinstance(value, float) else value
+
+
+def inert(text: str) -> str:
+    """The text as a cell that a spreadsheet will not run as a formula."""
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

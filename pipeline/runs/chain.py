@@ -31,6 +31,8 @@ def run(recipe: Recipe, root: Path, until: str = "report", model: Path | None = 
     with locked(root):
         built: set[str] = set()
         for name in (name for step in steps for name in STEPS[step]):
+            if name == "filter":
+                state["filtering"] = _filters(state, root)
             if name == "tokenize" and model:
                 del state["raw_test"]
             if name == "tokenize" and recipe.choose:
@@ -38,7 +40,9 @@ def run(recipe: Recipe, root: Path, until: str = "report", model: Path | None = 
                 _adopt(state, chosen)
             # The quick stages are done, and with them the size of the training is known.
             tell = name == "align" and "train" in steps
-            if tell and (built - {"download"} or not Manifest.read(root / "train").origin):
+            if tell and (
+                built - {"download", "filter"} or not Manifest.read(root / "train").origin
+            ):
                 from pipeline.recipe.estimate import expected_wait  # which loads torch
 
                 sizes = state["text"], state["vocabularies"], state["pieces"]
@@ -66,6 +70,22 @@ def start(recipe: Recipe, root: Path, model: Path | None = None) -> Run:
     _adopt(state, recipe)
     state["corpus_files"] = local_inputs(recipe.data, recipe.langs or SIDES)
     return state
+
+
+def _filters(state: Run, root: Path) -> bool:
+    """Text that was tokenized unfiltered stays so, or a stored run would be trained again."""
+    if (enabled := state["recipe"].filter.enabled) is not None:
+        return enabled
+    if Manifest.read(root / "filter").origin:
+        return True
+    origin, text = Manifest.read(root / "tokenize").origin, Manifest.read(root / "download").files
+    read = [digest for *_, digest in origin.inputs[:2]] if origin else []
+    if read != [text[path.name].digest for path in state["raw_train"]]:
+        return True
+    logger.info(
+        "This run began without the filter. --set filter.enabled=true adds it, and trains anew."
+    )
+    return False
 
 
 def _adopt(state: Run, recipe: Recipe) -> None:

@@ -3,6 +3,7 @@
 # In the order of a run, by the step that `--until` names.
 STEPS = {
     "download": ["download"],
+    "filter": ["filter"],
     "tokenize": ["tokenize"],
     "clean": ["clean"],
     "vocab": ["vocab"],

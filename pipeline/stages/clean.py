@@ -4,7 +4,6 @@ What is too long or too lopsided depends on the corpus: one word against ten sym
 for pronunciations. So each pair is first reduced to a few numbers, and all are judged together.
 """
 
-import json
 import logging
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -18,17 +17,27 @@ from nmt.errors import UserError
 from nmt.frontend import MAX_TOKENS
 from nmt.settings.text import CleanSettings
 from nmt.text.lines import MAX_LINE_LENGTH, display_name, normalize, read_blocks, unequal_lengths
+from pipeline.corpora.counts import (
+    COUNTS,
+    read_corpora,
+    summary,
+    tally,
+    tally_corpora,
+    write_counts,
+)
 from pipeline.recipe import Recipe
 from pipeline.stages.stage import SIDES, Pair, stage
 from pipeline.workspace.parallel import map_blocks
 from pipeline.workspace.progress import write_blocks
 
-# A line's number of tokens and its hash, which forked workers share with their parent.
-_LINE = np.dtype([("length", np.int32), ("hash", np.int64)])
+# A line's number of tokens and its hashes, which forked workers share with their parent.
+_LINE = np.dtype([("length", np.int32), ("hash", np.int64), ("caseless", np.int64)])
 _OVER_LIMIT = np.iinfo(np.int32).max
 _MIN_RATIO_LENGTH = 2  # one token is as good as two: "Yes" may well become five words
 # Shorter targets recur by right: homophones, syncretic forms, "Merci ."
 _MIN_TELLING_TARGET = 20  # characters, spaces aside
+
+REASONS = {"empty": 1, "too_long": 2, "bad_ratio": 3, "overlap": 4, "duplicate": 5}
 
 Lines = NDArray[np.void]
 Mask = NDArray[np.bool_]
@@ -36,9 +45,15 @@ Mask = NDArray[np.bool_]
 log = logging.getLogger(__name__)
 
 
-@stage(settings=["clean"], outputs={"text": ("source.txt", "target.txt")})
+@stage(settings=["clean"], outputs={"text": ("source.txt", "target.txt"), "counts": COUNTS})
 def build(
-    recipe: Recipe, text: Pair, dev: Pair | None, test: Pair | None, encoding: str, out: Path
+    recipe: Recipe,
+    text: Pair,
+    dev: Pair | None,
+    test: Pair | None,
+    counts: Path | None,
+    encoding: str,
+    out: Path,
 ) -> None:
     """Write the tokenized pairs that are kept, in order, and `counts.json`."""
     # Each file is read only once, since it may be a pipe, and copied to where it is thinned later.
@@ -48,22 +63,30 @@ def build(
     if any(side["length"][pairs:].any() for side in (sources, targets)):
         raise unequal_lengths(zip(names, (len(sources), len(targets)), strict=True))
     sources, targets = sources[:pairs], targets[:pairs]  # less blank lines at one file's end
-    overlap = _overlap(sources, targets, filter(None, (dev, test)), encoding)
-    keep, dropped = _judge(sources, targets, overlap, recipe.clean)
-    counts = {"read": len(keep), "kept": int(keep.sum()), **dropped}
-    reasons = (f"{reason.replace('_', ' ')} {n:,}" for reason, n in dropped.items() if n)
-    summary = ", ".join([f"read {len(keep):,}", *reasons])
+    corpora = read_corpora(counts)
+    overlap = _overlap(
+        sources,
+        targets,
+        filter(None, (dev, test)),
+        corpora[0]["kept"] if corpora else pairs,
+        encoding,
+    )
+    verdicts = _judge(sources, targets, overlap, recipe.clean)
+    keep, counted = verdicts == 0, tally(verdicts, REASONS)
+    told = summary(counted, REASONS)
     if not keep.any():
         raise UserError(
-            f"No pair of {names[0]} and {names[1]} is left to train on ({summary}). "
+            f"No pair of {names[0]} and {names[1]} is left to train on ({told}). "
             "Check the files, and the clean.* settings."
         )
     for side, copy in zip(SIDES, copies, strict=True):
         with copy.open("rb") as lines, (out / f"{side}.txt").open("wb") as file:
             file.writelines(compress(lines, keep.tobytes()))
         copy.unlink()
-    (out / "counts.json").write_text(json.dumps(counts, indent=2) + "\n", encoding="utf-8")
-    log.info(f"Kept {counts['kept']:,} pairs ({summary}).")
+    if corpora:
+        counted["corpora"] = tally_corpora(verdicts, REASONS, corpora)
+    write_counts(out, counted)
+    log.info(f"Kept {counted['kept']:,} pairs ({told}).")
 
 
 def _measure_file(path: Path, copy: Path, encoding: str) -> Lines:
@@ -81,34 +104,43 @@ def _measure_file(path: Path, copy: Path, encoding: str) -> Lines:
 def _measure_block(block: list[str]) -> tuple[bytes, Lines]:
     over_limit = [len(line) > MAX_LINE_LENGTH for line in block]
     lines = ["" if over else normalize(line) for line, over in zip(block, over_limit, strict=True)]
-    measured = np.array([(line.count(" ") + bool(line), hash(line)) for line in lines], _LINE)
+    measured = np.array(
+        [(line.count(" ") + bool(line), hash(line), hash(line.lower())) for line in lines], _LINE
+    )
     measured["length"][over_limit] = _OVER_LIMIT
     return "".join(f"{line}\n" for line in lines).encode(), measured
 
 
-def _overlap(sources: Lines, targets: Lines, held_out: Iterable[Pair], encoding: str) -> Mask:
-    """Pairs that share a source with held-out text, or a target too long to recur by chance."""
+def _overlap(
+    sources: Lines, targets: Lines, held_out: Iterable[Pair], first: int, encoding: str
+) -> Mask:
+    """Pairs that share a source with held-out text, or a target too long to recur by chance.
 
-    def hashes(path: Path, min_characters: int) -> list[int]:
-        lines = (normalize(line) for block in read_blocks(path, encoding) for line in block)
-        return [hash(line) for line in lines if len(line) - line.count(" ") >= min_characters]
+    After the `first` pairs come other corpora, which may write the same sentence in another case.
+    """
+
+    def among(lines: Lines, path: Path, min_characters: int) -> Mask:
+        read = (normalize(line) for block in read_blocks(path, encoding) for line in block)
+        telling = [line for line in read if len(line) - line.count(" ") >= min_characters]
+        exact = np.isin(lines["hash"][:first], list(map(hash, telling)))
+        return np.append(
+            exact, np.isin(lines["caseless"][first:], [hash(x.lower()) for x in telling])
+        )
 
     shared = np.zeros(len(sources), bool)
     for source, target in held_out:
-        shared |= np.isin(sources["hash"], hashes(source, 1))
-        shared |= np.isin(targets["hash"], hashes(target, _MIN_TELLING_TARGET))
+        shared |= among(sources, source, 1) | among(targets, target, _MIN_TELLING_TARGET)
     return shared
 
 
 def _judge(
     sources: Lines, targets: Lines, overlap: Mask, settings: CleanSettings
-) -> tuple[Mask, dict[str, int]]:
-    """Which pairs to keep, and how many were dropped, each for the first reason that it met."""
-    keep = np.ones(len(sources), bool)
-    dropped = {}
+) -> NDArray[np.uint8]:
+    """For each pair, the number of the first reason to drop it that it meets, or 0."""
+    keep, verdicts = np.ones(len(sources), bool), np.zeros(len(sources), np.uint8)
 
     def drop(reason: str, faulty: Mask) -> None:
-        dropped[reason] = int((keep & faulty).sum())
+        verdicts[keep & faulty] = REASONS[reason]
         keep[faulty] = False
 
     source, target = sources["length"], targets["length"]
@@ -117,7 +149,7 @@ def _judge(
     drop("bad_ratio", _lopsided(source, target, keep, settings.max_ratio))
     drop("overlap", overlap)
     drop("duplicate", _repeated(sources["hash"], targets["hash"]) & settings.deduplicate)
-    return keep, dropped
+    return verdicts
 
 
 def _median(values: NDArray[np.number]) -> float:

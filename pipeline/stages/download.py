@@ -2,14 +2,15 @@
 
 For example, a zip archive that holds `train.tsv` and `valid.tsv` becomes `train.en`, `train.fr`,
 `dev.en` and `dev.fr`. Text is normalized, so that no line break in a field can shift the pairs
-after it. Nothing is filtered: that is the work of `clean`, which counts what it drops.
+after it. Nothing is filtered: that is the work of `filter` and `clean`.
 """
 
 import filecmp
 import logging
 import re
+import shutil
 from collections import deque
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack
 from functools import cache, partial
 from itertools import islice
@@ -21,6 +22,8 @@ from nmt.formats.reading import Pair, Reading
 from nmt.text.languages import is_language, language_code, language_pair
 from nmt.text.lines import normalize, read_lines, read_parallel
 from pipeline.corpora.archives import is_archive
+from pipeline.corpora.blocks import encoded, pair_blocks
+from pipeline.corpora.counts import COUNTS, Counts, write_counts
 from pipeline.corpora.fetch import is_url, public
 from pipeline.corpora.files import SPLITS, Corpus, Split, aligned_split, open_local, split_name
 from pipeline.corpora.settings import DataSettings
@@ -32,8 +35,6 @@ from pipeline.workspace.outputs import Manifest
 from pipeline.workspace.parallel import map_blocks
 from pipeline.workspace.progress import write_blocks
 
-_BLOCK_LENGTH = 2_000_000
-
 log = logging.getLogger(__name__)
 
 
@@ -42,6 +43,7 @@ log = logging.getLogger(__name__)
     reads=lambda run: run["corpus_files"],
     outputs={
         **{f"raw_{split}": (split + ".{0}", split + ".{1}") for split in SPLITS},
+        "counts": COUNTS,
         "source": "test.{0}",
         "references": ("test.{1}",),
     },
@@ -52,8 +54,10 @@ def build(recipe: Recipe, hold_out: Collection[str] | None, out: Path) -> None:
             f"The recipe has {MASK} for the login or query of a URL. "
             "Give the whole URL with --corpus, --train, --dev, --test or --set."
         )
-    download(recipe.data, recipe.langs or SIDES, recipe.seed, out, hold_out or ())
-    if not hold_out:  # a run replaces the whole folder
+    corpora = download(recipe.data, recipe.langs or SIDES, recipe.seed, out, hold_out or ())
+    if hold_out:  # in a run, which replaces the whole folder
+        write_counts(out, {"corpora": corpora})
+    else:
         refuse_mixture(out, out.parent, recipe.langs or SIDES)
 
 
@@ -63,8 +67,11 @@ def download(
     seed: int,
     out: Path,
     hold_out: Collection[str] = (),
-) -> None:
-    """Write the splits that `data` names, and split those of `hold_out` that it lacks off train."""
+) -> list[Counts]:
+    """Write the splits that `data` names, and split those of `hold_out` that it lacks off train.
+
+    Further corpora follow the first in train. Return what each gave to it.
+    """
     reading = Reading(langs, data.columns, data.encoding)
     used: list[Path] = []
     with ExitStack() as stack:
@@ -76,29 +83,40 @@ def download(
         for name, origin in _origins(data).items():
             if split := origin.choose(corpus(origin.spec), name):
                 splits[name] = split
-        used += (path for split in splits.values() for path in split.files)
-        if "train" not in splits and (hold_out or not splits):
-            found = data.corpus and f"{public(data.corpus)} has {', '.join(corpus(data.corpus))}"
+        further = [(o.spec, o.choose(corpus(o.spec), "train")) for o in _further(data)]
+        chosen = (*splits.values(), *(split for _, split in further))
+        used += (path for split in chosen if split for path in split.files)
+        if "train" not in splits and (hold_out or further or not splits):
+            first = data.corpora[:1]
+            found = first and f"{public(first[0])} has {', '.join(corpus(first[0]))}"
             raise UserError(
                 f"There are no training pairs{f': {found}, but no train' if found else ''}. "
                 "Give --train SOURCE TARGET, or a corpus that has them."
             )
         missing = [name for name in ("test", "dev") if name in hold_out and name not in splits]
-        counts = {}
+        counts, split_off = {}, list[int]()
         for name in filter(splits.__contains__, SPLITS):
             limit = data.max_pairs if name == "train" and not missing else None
             counts[name] = _copy(splits[name], _paths(out, name, langs), limit)
-    if missing:
-        counts |= _split_off(missing, out, langs, seed, data.max_pairs)
-    for name in filter(counts.__contains__, SPLITS):
-        log.info(f"{name}: {counts[name]:,} pairs" + ", split off train" * (name in missing))
+        if missing:
+            remaining, split_off = _split_off(missing, out, langs, seed, data.max_pairs)
+            counts |= remaining
+        for name in filter(counts.__contains__, SPLITS):
+            log.info(f"{name}: {counts[name]:,} pairs" + ", split off train" * (name in missing))
+        name = public((data.train or data.corpora or [""])[0])
+        corpora = [{"name": name, "kept": counts.get("train", 0), "split_off": split_off}]
+        for spec, split in further:
+            pairs = _append(cast(Split, split), out, langs, data.max_pairs)
+            corpora.append({"name": public(spec), "kept": pairs})
+            log.info(f"train: {pairs:,} more pairs from {public(spec)}")
+    return corpora
 
 
 def local_inputs(data: DataSettings, langs: tuple[str, str]) -> list[Path]:
     """The local files that `download` would read, found without opening any."""
     locations = [location for pair in _file_pairs(data).values() for location in pair]
     paths = [Path(location).expanduser() for location in locations if not is_url(location)]
-    for name, origin in _origins(data).items():
+    for name, origin in [*_origins(data).items(), *(("train", o) for o in _further(data))]:
         if not is_local(origin.spec):
             continue
         if is_archive(path := local_path(origin.spec)):
@@ -155,17 +173,22 @@ def _file_pairs(data: DataSettings) -> dict[str, tuple[str, str]]:
 
 def _origins(data: DataSettings) -> dict[str, _Origin]:
     """The origin of each split that no pair of files stands in for."""
-    origins = {}
+    origins, first = {}, next(iter(data.corpora), None)
     for name, other in zip(SPLITS, (None, data.dev_from, data.test_from), strict=True):
         if name in _file_pairs(data):
             continue
-        if other and data.corpus and is_local(other) and re.fullmatch(r"[\w-]+", other):
-            origins[name] = _Origin(data.corpus, split=split_name(other))
+        if other and first and is_local(other) and re.fullmatch(r"[\w-]+", other):
+            origins[name] = _Origin(first, split=split_name(other))
         elif other:
             origins[name] = _Origin(other, borrowed=True)
-        elif data.corpus:
-            origins[name] = _Origin(data.corpus)
+        elif first:
+            origins[name] = _Origin(first)
     return origins
+
+
+def _further(data: DataSettings) -> list[_Origin]:
+    """The corpora after the first, which give only training pairs."""
+    return [_Origin(spec, borrowed=True) for spec in data.corpora[1:]]
 
 
 def _paths(out: Path, name: str, langs: tuple[str, str]) -> tuple[Path, Path]:
@@ -175,9 +198,9 @@ def _paths(out: Path, name: str, langs: tuple[str, str]) -> tuple[Path, Path]:
 
 def _copy(split: Split, paths: tuple[Path, Path], limit: int | None) -> int:
     where = " and ".join(map(str, split.files)) or f"The corpus's {paths[0].stem} split"
-    pairs, encode = split.read(), partial(_encoded, tidy=normalize)
+    pairs, encode = split.read(), partial(encoded, tidy=normalize)
     try:
-        count = write_blocks(paths, map_blocks(encode, _blocks(islice(pairs, limit))))
+        count = write_blocks(paths, map_blocks(encode, pair_blocks(islice(pairs, limit))))
     except UnicodeEncodeError as error:
         context = error.object[max(0, error.start - 30) : error.end].rpartition("\n")[2]
         raise UserError(f"{where}: half of a surrogate pair in {context!a}. Remove it.") from None
@@ -188,28 +211,22 @@ def _copy(split: Split, paths: tuple[Path, Path], limit: int | None) -> int:
     return count
 
 
-def _blocks(pairs: Iterable[Pair]) -> Iterator[list[Pair]]:
-    """Blocks are measured in characters, so that long lines cannot fill the memory."""
-    block: list[Pair] = []
-    size = 0
-    for pair in pairs:
-        block.append(pair)
-        size += len(pair[0]) + len(pair[1]) + 100
-        if size > _BLOCK_LENGTH:
-            yield block
-            block, size = [], 0
-    if block:
-        yield block
-
-
-def _encoded(pairs: list[Pair], tidy: Callable[[str], str] = str) -> list[bytes]:
-    return ["\n".join((*map(tidy, lines), "")).encode() for lines in zip(*pairs, strict=True)]
+def _append(split: Split, out: Path, langs: tuple[str, str], limit: int | None) -> int:
+    count = _copy(split, aside := _paths(out, "further", langs), limit)
+    for path, more in zip(_paths(out, "train", langs), aside, strict=True):
+        with path.open("ab") as file, more.open("rb") as lines:
+            shutil.copyfileobj(lines, file)
+        more.unlink()
+    return count
 
 
 def _split_off(
     names: list[str], out: Path, langs: tuple[str, str], seed: int, max_pairs: int | None
-) -> dict[str, int]:
-    """Move pairs from train to new splits. The limit comes after, so it cannot change them."""
+) -> tuple[dict[str, int], list[int]]:
+    """Move pairs from train to new splits, and return each split's size and the lines that moved.
+
+    The limit comes after, so it cannot change them.
+    """
     from pipeline.corpora.holdout import assign_splits
 
     train, whole = _paths(out, "train", langs), _paths(out, "whole", langs)
@@ -229,8 +246,9 @@ def _split_off(
                 yield pair
 
     pairs = remaining()
-    counts = {"train": write_blocks(train, map(_encoded, _blocks(islice(pairs, max_pairs))))}
+    counts = {"train": write_blocks(train, map(encoded, pair_blocks(islice(pairs, max_pairs))))}
     deque(pairs, maxlen=0)
     for path in whole:
         path.unlink()
-    return counts | {n: write_blocks(_paths(out, n, langs), [_encoded(held[n])]) for n in names}
+    counts |= {n: write_blocks(_paths(out, n, langs), [encoded(held[n])]) for n in names}
+    return counts, [index + 1 for index in sorted(assigned)]

@@ -61,6 +61,20 @@ def test_its_training_carries_on(rerun, caplog):
     assert "carrying on from 228" in caplog.text
 
 
+def test_it_is_filtered_only_on_request_or_with_other_text(rerun, caplog):
+    assert not rerun("bucket")
+    assert "began without the filter" in caplog.text
+    shutil.move("corpus", "moved")
+    assert rerun("bucket", {"data.corpus": "moved"}) == ["download", "clean"]
+    assert "filter" in rerun("tokenize", {"data.corpus": "moved", "data.max_pairs": 200})
+
+
+def test_once_asked_for_the_filter_stays(rerun, caplog):
+    assert rerun("tokenize", {"filter.enabled": True}) == ["filter"]
+    assert not rerun("tokenize")
+    assert "[filter] fresh" in caplog.text
+
+
 def diagonal(source, target, *_):
     """Stands in for eflomal, which has no seed."""
     lengths = list(zip(source.lengths, target.lengths, strict=True))
@@ -94,7 +108,7 @@ def test_a_stages_output_changes_only_with_its_version(name, rerun, monkeypatch)
     monkeypatch.setattr("pipeline.stages.align.align_both_ways", diagonal)
     folder = Path("run", name)
     shutil.rmtree(folder, ignore_errors=True)
-    assert rerun("report") == needed
+    assert rerun("report", {"filter.enabled": name == "filter"}) == needed
     manifest, record = Manifest.read(folder), json.loads(RECORD.read_bytes())
     files = {file: outline(folder / file) for file in sorted(manifest.files)}
     if os.environ.get("NMT_RECORD"):

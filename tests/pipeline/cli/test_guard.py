@@ -40,7 +40,7 @@ def shell(line, folder):
         ("tokenize --lang en < in >> hard", "standard output is an input"),
         ("score --source in --target in --links model/source.vocab", "is an input"),
         ("postprocess --source model/source.vocab --hypothesis - --trace in < in", "is an input"),
-        ("run --langs en fr --corpus a --corpus=b --out run", "--corpus is given more than once"),
+        ("run --langs en fr --corpus a --corpus=a --out run", "The corpus a is given twice"),
         ("run --langs en fr --train a b --train c d --out run", "--train is given more than once"),
         ("translate --glossary in --glossary hard", "--glossary is given more than once"),
     ],
