@@ -38,12 +38,20 @@ def run(
     train: Pair | None = None,
     dev: Pair | None = None,
     test: Pair | None = None,
+    monolingual: Place | Sequence[Place] | None = None,
     until: str = "report",
     settings: Settings = None,
     encoding: str | None = None,
 ) -> Recipe:
     """Run every stage up to `until` that is not up to date, and return the settings used."""
-    data = {"corpus": corpus, "train": train, "dev": dev, "test": test, "encoding": encoding}
+    data: dict[str, Any] = {
+        "corpus": corpus,
+        "train": train,
+        "dev": dev,
+        "test": test,
+        "encoding": encoding,
+    }
+    data |= {"monolingual": monolingual}
     flags = {"langs": langs} | {f"data.{key}": value for key, value in data.items()}
     return chain.run(load_recipe(settings, flags, _paths(recipe)), Path(out), until)["recipe"]
 

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from nmt.errors import UserError
 from nmt.text.vocabulary import EOS, PAD
+from nmt.training.mixture import Mixture
 
 Integers = NDArray[np.integer[Any]]
 UNLINKED = -1
@@ -59,6 +60,7 @@ class BucketedCorpus:
         if self.lengths.sum(0).tolist() != [len(self._source), len(self._target)]:
             raise UserError(f"The ids in {folder} are cut short. Run `nmt bucket` again.")
         self.widths = np.stack([rounded(self.lengths[:, 0], 8), rounded(self.lengths[:, 1], 4)], 1)
+        self.mixture = Mixture.read(folder)
 
     def __len__(self) -> int:
         return len(self.lengths)
@@ -77,20 +79,29 @@ class BucketedCorpus:
         blocks = np.array_split(self._target, 1 + len(self._target) // _COUNTED_AT_ONCE)
         return np.sum([np.bincount(block, minlength=words) for block in blocks], 0)
 
-    def batches(self, size: int, seed: int, epoch: int, *, tight: bool = False) -> list[Integers]:
-        """Group all pairs afresh into batches of similar lengths, in random order.
+    def batches(
+        self,
+        size: int,
+        seed: int,
+        epoch: int,
+        *,
+        tight: bool = False,
+        mixture: Mixture | None = None,
+    ) -> list[Integers]:
+        """Group all pairs, or a `mixture`, afresh into batches of like lengths, in random order.
 
         Only one batch is short: a bucket's leftovers join the next bucket. With `tight`,
         for devices that pay for padding, lengths are matched more closely than buckets need.
         """
         generator = np.random.default_rng([seed, epoch])
-        source, target = self.widths.T
+        pairs = mixture.draw(generator) if mixture else np.arange(len(self))
+        source, target = self.widths[pairs].T
         if tight:
-            source, target = rounded(self.lengths[:, 0], 4), self.lengths[:, 1]
+            source, target = rounded(self.lengths[pairs, 0], 4), self.lengths[pairs, 1]
         # Source widths go up and down in turn, so that neighbouring buckets are alike.
         direction = np.unique(target, return_inverse=True)[1] % 2 * -2 + 1
-        order = np.lexsort((generator.permutation(len(self)), source * direction, target))
-        starts = generator.permutation(np.arange(0, len(self), size))
+        order = pairs[np.lexsort((generator.permutation(len(pairs)), source * direction, target))]
+        starts = generator.permutation(np.arange(0, len(pairs), size))
         return [order[start : start + size] for start in starts]
 
     def padded(

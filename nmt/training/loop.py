@@ -78,7 +78,7 @@ class Trainer:
         Once `stop` is set, save a checkpoint and raise KeyboardInterrupt.
         """
         settings, progress = self.settings, self.progress
-        batches, apply = self.batches.starting_at(progress.step), self._updater()
+        batches, apply = self.batches.starting_at(progress.step, self.total_steps), self._updater()
         interval = settings.validate_every or self.epoch_steps
         saved_at = time.monotonic()
         while progress.step < self.total_steps and self.selection.stalls < settings.patience:

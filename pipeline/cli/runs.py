@@ -30,6 +30,10 @@ def run(
     train: Annotated[Pair, _pair("train on")] = None,
     dev: Annotated[Pair, _pair("validate on; split off if missing")] = None,
     test: Annotated[Pair, _pair("report on; split off if missing")] = None,
+    monolingual: Annotated[
+        list[str] | None,
+        Option(help="Target-language text to back-translate and train on too.", metavar="FILE"),
+    ] = None,
     settings: options.Set = None,
     until: Annotated[
         str, Option(help=f"The last stage to run: {', '.join(STEPS)}.", metavar="STAGE")

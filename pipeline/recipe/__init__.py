@@ -18,7 +18,7 @@ from nmt.settings.search import SearchSettings
 from nmt.settings.text import CleanSettings, FilterSettings, TokenizeSettings, VocabSettings
 from nmt.settings.training import TrainSettings
 from nmt.text.lines import read_text
-from pipeline.corpora.settings import DataSettings
+from pipeline.corpora.settings import BacktranslateSettings, DataSettings, MixSettings
 from pipeline.recipe.secrets import mask_secrets
 
 Settings = Mapping[str, Any] | Iterable[str] | None  # by dotted key, or as `KEY=VALUE`
@@ -35,12 +35,14 @@ class Recipe(Section):
     """Fit unset sizes, epochs and tokenizers to corpus and hardware; on without a recipe file."""
     data: DataSettings = DataSettings()
     filter: FilterSettings = FilterSettings()
+    backtranslate: BacktranslateSettings = BacktranslateSettings()
     tokenize: TokenizeSettings = TokenizeSettings()
     clean: CleanSettings = CleanSettings()
     vocab: VocabSettings = VocabSettings()
     align: AlignSettings = AlignSettings()
     dictionary: DictionarySettings = DictionarySettings()
     rare: RareSettings = RareSettings()
+    mix: MixSettings = MixSettings()
     model: ModelSettings = ModelSettings()
     train: TrainSettings = TrainSettings()
     search: SearchSettings = SearchSettings()

@@ -11,6 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from pipeline.recipe import by_key
 from pipeline.report import saved, score_tables
 from pipeline.report.canvas import DPI, Fonts, assign_styles, find_fonts, render
+from pipeline.report.data import data_sections
 from pipeline.report.saved import Metrics, read_metrics
 from pipeline.report.sections import Section, model_sections, score_sections
 from pipeline.report.table import Score, display, write_csv
@@ -31,6 +32,8 @@ def draw_report(folder: Path, formats: Sequence[str]) -> None:
         for model, own in assign_styles(models).items()
     }
     sections = list(score_sections(metrics, inspection, styles)) if metrics else []
+    if data := read_metrics(folder / saved.DATA):
+        sections += data_sections(data)
     sections += model_sections(models, model_styles)
     fonts = find_fonts([*styles, *_labels(models)])
     notes = list(metrics.get("notes", ()))

@@ -11,6 +11,7 @@ from nmt.text.spelling import pieces_in
 from pipeline.recipe import Recipe
 from pipeline.recipe.choosing import apply_choices
 from pipeline.runs.finetuning import inherit
+from pipeline.runs.reverse import check_reverse, turned_round
 from pipeline.stages import STEPS
 from pipeline.stages.download import local_inputs
 from pipeline.stages.stage import SIDES, Run
@@ -33,6 +34,9 @@ def run(recipe: Recipe, root: Path, until: str = "report", model: Path | None = 
         for name in (name for step in steps for name in STEPS[step]):
             if name == "filter":
                 state["filtering"] = _filters(state, root)
+            if name == "backtranslate" and state["monolingual"]:
+                _add_back_translations(state, root)
+                continue
             if name == "tokenize" and model:
                 del state["raw_test"]
             if name == "tokenize" and recipe.choose:
@@ -59,6 +63,9 @@ def start(recipe: Recipe, root: Path, model: Path | None = None) -> Run:
         raise UserError("Name the text to train on with --corpus, or --train SOURCE TARGET.")
     if recipe.langs is None and not model:
         raise UserError("Name the two languages, as in --langs en fr.")
+    if len(recipe.mix.weights) > max(len(recipe.data.corpora), 1) + len(recipe.data.monolingual):
+        raise UserError("mix.weights has more numbers than there are corpora. Give one for each.")
+    check_reverse(recipe)
     state = Run(
         langs=language_pair(recipe.langs or SIDES),
         hold_out=("dev",) if model else ("dev", "test"),
@@ -76,7 +83,7 @@ def _filters(state: Run, root: Path) -> bool:
     """Text that was tokenized unfiltered stays so, or a stored run would be trained again."""
     if (enabled := state["recipe"].filter.enabled) is not None:
         return enabled
-    if Manifest.read(root / "filter").origin:
+    if state["monolingual"] or Manifest.read(root / "filter").origin:
         return True
     origin, text = Manifest.read(root / "tokenize").origin, Manifest.read(root / "download").files
     read = [digest for *_, digest in origin.inputs[:2]] if origin else []
@@ -86,6 +93,21 @@ def _filters(state: Run, root: Path) -> bool:
         "This run began without the filter. --set filter.enabled=true adds it, and trains anew."
     )
     return False
+
+
+def _add_back_translations(state: Run, root: Path) -> None:
+    """Train the reverse model in a run of its own, translate with it, and filter the result."""
+    recipe = state["recipe"]
+    if not (reverse := recipe.backtranslate.model):
+        logger.info(f"First the reverse model, in {root / 'reverse'}:")
+        reverse = run(turned_round(state), root / "reverse", "train")["model"]
+        logger.info("The reverse model is ready.")
+        if recipe.choose:  # so that the recipe file, with its other choices, trains no other
+            state["recipe"] = recipe.updated({"backtranslate.model": reverse})
+    state["reverse"], earlier = Path(reverse), state["filtered"]
+    state.ensure("backtranslate", root)
+    state.ensure("filter", root, root / "refilter")
+    state["filtered"] = earlier and earlier + state["filtered"]
 
 
 def _adopt(state: Run, recipe: Recipe) -> None:

@@ -19,6 +19,7 @@ from nmt.training.buckets import BucketedCorpus, pair_files
 from nmt.training.checkpoints import Checkpoints, training_name
 from nmt.training.distributed import joined_group
 from nmt.training.loop import Trainer
+from nmt.training.mixture import MIXTURE_FILE
 from nmt.training.update import LESS_MEMORY
 from nmt.training.validation import DevSet
 from pipeline.recipe import Recipe
@@ -79,6 +80,7 @@ def _dev_files(data: Path) -> list[Path]:
 
 def _identity(data: Path, config: ModelConfig, settings: TrainSettings, rest: list[int]) -> str:
     files = [*pair_files(data), *Frontend.files(data), *_dev_files(data)]
+    files += data.glob(MIXTURE_FILE)
     if settings.init_from:
         files.append(Path(settings.init_from) / WEIGHTS_FILE)
     digests = [fingerprint(path).digest for path in files]

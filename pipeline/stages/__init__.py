@@ -4,6 +4,7 @@
 STEPS = {
     "download": ["download"],
     "filter": ["filter"],
+    "backtranslate": ["backtranslate"],
     "tokenize": ["tokenize"],
     "clean": ["clean"],
     "vocab": ["vocab"],

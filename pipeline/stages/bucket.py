@@ -18,6 +18,8 @@ from nmt.text.lines import read_parallel, write_lines
 from nmt.text.tokenizers import tokenizer_files
 from nmt.text.vocabulary import EOS, UNK, UNKNOWN, Vocabulary, is_reserved, most_frequent
 from nmt.training.buckets import UNLINKED, BucketedCorpus, Pairs, write_pairs
+from pipeline.corpora.counts import read_corpora
+from pipeline.corpora.mixing import mixture_of
 from pipeline.recipe import Recipe
 from pipeline.stages.stage import SIDES, Pair, Run, stage
 from pipeline.stages.tokenize import choose_tokenizers
@@ -31,10 +33,19 @@ DEV_FILES = ("dev.source", "dev.target")
 
 def _reads(run: Run) -> list[object]:
     saved = [tokenizer_files(run["tokenizers"], side) for side in SIDES]
-    return [run["text"], run["vocabularies"], run["dev"], saved, run["links"], run["pieces"]]
+    several = run["counts"] if len(read_corpora(run["counts"])) > 1 else None
+    return [
+        run["text"],
+        run["vocabularies"],
+        run["dev"],
+        saved,
+        run["links"],
+        run["pieces"],
+        several,
+    ]
 
 
-@stage(settings=["rare.scheme"], outputs={"data": "."}, reads=_reads)
+@stage(settings=["rare.scheme", "mix"], outputs={"data": "."}, reads=_reads)
 def build(
     recipe: Recipe,
     text: Pair,
@@ -43,6 +54,7 @@ def build(
     dev: Pair | None,
     tokenizers: Path | None,
     links: Path | None,
+    counts: Path | None,
     scheme: SchemeName,
     encoding: str,
     out: Path,
@@ -58,6 +70,8 @@ def build(
     ]
     frontend = Frontend.assemble(scheme, list(choose_tokenizers(recipe, tokenizers)), words, pieces)
     frontend.save(out)
+    if mixture := mixture_of(counts, recipe.mix):
+        mixture.write(out)
     rows = read_parallel(*filter(None, (*text, links)), encoding=encoding)
     write_pairs(out, map_blocks(partial(_encode, frontend, links), blocks_of(enumerate(rows, 1))))
     if not (corpus := BucketedCorpus(out)):

@@ -9,7 +9,7 @@ import filecmp
 import logging
 import re
 import shutil
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack
 from functools import cache, partial
@@ -43,7 +43,9 @@ log = logging.getLogger(__name__)
     reads=lambda run: run["corpus_files"],
     outputs={
         **{f"raw_{split}": (split + ".{0}", split + ".{1}") for split in SPLITS},
+        "monolingual": "monolingual.{1}",
         "counts": COUNTS,
+        "downloaded": COUNTS,
         "source": "test.{0}",
         "references": ("test.{1}",),
     },
@@ -56,7 +58,9 @@ def build(recipe: Recipe, hold_out: Collection[str] | None, out: Path) -> None:
         )
     corpora = download(recipe.data, recipe.langs or SIDES, recipe.seed, out, hold_out or ())
     if hold_out:  # in a run, which replaces the whole folder
-        write_counts(out, {"corpora": corpora})
+        target = _paths(out, "monolingual", recipe.langs or SIDES)[1]
+        files = {"monolingual": _join(recipe.data, target)} if recipe.data.monolingual else {}
+        write_counts(out, {"corpora": corpora, **files})
     else:
         refuse_mixture(out, out.parent, recipe.langs or SIDES)
 
@@ -115,6 +119,7 @@ def download(
 def local_inputs(data: DataSettings, langs: tuple[str, str]) -> list[Path]:
     """The local files that `download` would read, found without opening any."""
     locations = [location for pair in _file_pairs(data).values() for location in pair]
+    locations += data.monolingual
     paths = [Path(location).expanduser() for location in locations if not is_url(location)]
     for name, origin in [*_origins(data).items(), *(("train", o) for o in _further(data))]:
         if not is_local(origin.spec):
@@ -218,6 +223,20 @@ def _append(split: Split, out: Path, langs: tuple[str, str], limit: int | None) 
             shutil.copyfileobj(lines, file)
         more.unlink()
     return count
+
+
+def _join(data: DataSettings, path: Path) -> list[Counts]:
+    """Write the monolingual files as one, line for line, and return what each gave."""
+    counts = []
+    with path.open("w", encoding="utf-8", newline="\n") as file:
+        for location in data.monolingual:
+            lines = islice(read_lines(local_path(location), data.encoding), data.max_pairs)
+            written = Counter(file.write(f"{normalize(line)}\n") > 1 for line in lines)
+            if not written[True]:
+                raise UserError(f"{public(location)}: empty, with no sentences to back-translate.")
+            counts.append({"name": public(location), "kept": written.total()})
+            log.info(f"monolingual: {written.total():,} lines from {public(location)}")
+    return counts
 
 
 def _split_off(

@@ -51,7 +51,11 @@ log = logging.getLogger(__name__)
 
 @stage(
     settings=["filter.max_dropped", "langs"],
-    outputs={"raw_train": ("source.txt", "target.txt"), "counts": COUNTS},
+    outputs={
+        "raw_train": ("source.txt", "target.txt"),
+        "counts": COUNTS,
+        "filtered": ((COUNTS, DROPPED),),
+    },
     needed=lambda run: run["filtering"],
 )
 def build(
@@ -73,15 +77,18 @@ def build(
     corpora = read_corpora(counts) or [{"name": display_name(raw_train[0]), "kept": len(outlines)}]
     numbers = np.arange(len(corpora), dtype=np.int16).repeat([each["kept"] for each in corpora])
     verdicts = judge_corpus(partial(_pairs_at, copies), outlines, numbers, recipe.langs, map_blocks)
-    lines, slips = np.concatenate(list(map(_line_numbers, corpora))), []
+    lines, slips = np.concatenate(list(map(_line_numbers, corpora))), list[list[Counts]]()
     for corpus, part in zip(corpora, parts(corpora), strict=True):
-        if corpus.get("filtered"):
+        if corpus.get("filtered"):  # before back-translating; it is here to be learned from
             verdicts[part] = Verdict.translation
-        slips.append(_drop_slips(verdicts[part], outlines["lengths"][part].T, lines[part]))
+            slips.append([])
+        else:
+            slips.append(_drop_slips(verdicts[part], outlines["lengths"][part].T, lines[part]))
     tallies = tally_corpora(verdicts, REASONS, corpora)
-    for corpus, found in zip(tallies, slips, strict=True):
-        corpus["slips"] = found
-        _tell(corpus, recipe.filter.max_dropped)
+    for counted, found, corpus in zip(tallies, slips, corpora, strict=True):
+        counted["slips"] = found
+        if not corpus.get("filtered"):
+            _tell(counted, recipe.filter.max_dropped, corpus.get("question"))
     dropped = np.isin(verdicts, list(REASONS.values()))
     with (out / DROPPED).open("w", encoding="utf-8", newline="") as file:
         rows = csv.writer(file, "excel-tab", lineterminator="\n")
@@ -156,15 +163,17 @@ def _drop_slips(verdicts: Integers, lengths: Integers, lines: Integers) -> list[
     return slips
 
 
-def _tell(corpus: Counts, max_dropped: float) -> None:
+def _tell(corpus: Counts, max_dropped: float, question: str | None) -> None:
     """Say what became of a corpus, or stop if too much of it would go."""
     name, counted, slips = corpus["name"], summary(corpus, REASONS), describe_slips(corpus)
     filled = corpus["read"] - corpus["empty"]
     if (dropped := filled - corpus["kept"]) > max_dropped * filled:
-        question = _QUESTIONS[max(_QUESTIONS, key=corpus.__getitem__)]
+        question = (
+            question or " ".join(slips) or _QUESTIONS[max(_QUESTIONS, key=corpus.__getitem__)]
+        )
         raise UserError(
             f"{dropped / filled:.0%} of {name} would be dropped ({counted}). "
-            f"{' '.join(slips) or question} To keep the rest, add --set filter.max_dropped=1. "
+            f"{question} To keep the rest, add --set filter.max_dropped=1. "
             "To train on all of it, add --set filter.enabled=false."
         )
     for slip in slips:

@@ -96,7 +96,7 @@ def outline(path):
     return [hashlib.sha256(content).hexdigest()[:12], round(total, 2)]
 
 
-@pytest.mark.parametrize("name", STAGES)
+@pytest.mark.parametrize("name", [name for name in STAGES if name != "backtranslate"])
 def test_a_stages_output_changes_only_with_its_version(name, rerun, monkeypatch):
     # Postprocessing reads a file that the translate stage now writes differently.
     needed = ["translate", name] if name == "postprocess" else [name]

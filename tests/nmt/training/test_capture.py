@@ -66,7 +66,9 @@ def test_replayed_updates_follow_the_cpus(name, gpu, losses, recorded, monkeypat
     replayed = losses(toy_model(**ARCHITECTURES[name]).to(gpu), **plain)
     assert recorded == ["train.capture"] * 2 and not caplog.text
     monkeypatch.setattr(hardware, "GPU_TYPES", set())
-    monkeypatch.setattr(batches.Batches, "_plan", lambda b, epoch: b._corpus.batches(4, 1, epoch))
+    monkeypatch.setattr(
+        batches.Batches, "_plan", lambda b, epoch, *_: b._corpus.batches(4, 1, epoch)
+    )
     assert replayed == closely(losses(toy_model(**ARCHITECTURES[name]), **plain), gpu)
 
 
