@@ -11,6 +11,7 @@ from nmt.filter.matching import Matcher, threshold
 from nmt.formats.reading import Pair
 
 MIN_PAIRS = 100  # different ones, to learn anything from
+_MIN_TO_MATCH = 250  # with fewer pairs, several in a hundred translations look unrelated
 _SURE = 2  # the log-odds from which a pair counts as a translation
 
 
@@ -42,7 +43,7 @@ class Judge:
         self._matcher: Matcher | None = None
         scores: Floats = np.zeros(len(sample))
         self._thresholds: dict[int, float] = {}
-        if used.sum() >= MIN_PAIRS:
+        if used.sum() >= _MIN_TO_MATCH:
             decoys = _decoys(used, corpora)
             self._matcher = Matcher(sides, lengths, len(self._words), used, decoys)
             scores, decoy_scores = self._matcher.scores, self._matcher.decoy_scores
