@@ -25,7 +25,7 @@ from nmt.line.spans import (
 from nmt.line.tokens import MAX_TOKENS, cut, spell_markup, tokenize
 from nmt.line.typography import final_mark, plain_spelling, usual_apostrophe, usual_marks
 from nmt.rare.glossary import Glossary
-from nmt.text.marks import SPACE, bare
+from nmt.text.marks import bare
 from nmt.text.tokenizers import Tokenizer, is_prose
 from nmt.text.vocabulary import Vocabulary
 
@@ -85,10 +85,9 @@ class Reader:
             plain_spelling(text, self._apostrophe)
         )
         tokens, kept, tags, *_ = tokenize(Masked(text, spans), line, self._tokenizer)
-        start, end, kind = final_mark(tokens)
-        final = kind, "".join(map(bare, tokens[start:end])).replace(SPACE, "")
-        style = Style(final, capital, upper, stressed, doubtful)
-        if kind and end == len(tokens) and not self._vocabulary.knows(tokens[start:]):
+        start, end, *_ = mark = final_mark(tokens)
+        style = Style((mark.kind, mark.text), capital, upper, stressed, doubtful)
+        if start < end == len(tokens) and not self._vocabulary.knows(tokens[start:]):
             tokens[start:] = self._stop or tokens[start:]  # the writer puts the mark back
         segment = Segment(tokens, kept, tags, accelerator, style, before)
         if spans and self._tokenizer.version == 1 and len(tokens) <= limit:

@@ -18,6 +18,7 @@ from nmt.text.vocabulary import Vocabulary
 MAX_TOKENS = 1_000  # in one sentence that a model reads or scores
 _SPLIT = CLOSE  # stands before the rest of a compound, which is a token of its own
 _SIMPLE_MARKUP = re.compile(r"</?\w+/?>.*|\{\d\}")
+_LABEL = re.compile(r"\b[A-Z][a-z]{1,3}\.(?= \d)")
 _PAUSES = frozenset(",;:，、；：–—")
 
 
@@ -160,7 +161,12 @@ def _tokens(text: str, tokenizer: Tokenizer, prose: bool) -> list[str]:
         return tokenizer.tokenize(text)
     masked = WORD in text or _SPLIT in text
     tokens = _moses_tokens(text, tokenizer) if masked else tokenizer.tokenize(text)
-    return group(tokens, pieces=False).words if prose and DIGIT.search(text) else tokens
+    return group(tokens, False, [_labels]).words if prose and DIGIT.search(text) else tokens
+
+
+def _labels(text: str) -> list[tuple[int, int]]:
+    """Moses parts `Fig.` from its stop, which a model would take for the end of the sentence."""
+    return [match.span() for match in _LABEL.finditer(text)]
 
 
 def _moses_tokens(text: str, tokenizer: Tokenizer) -> list[str]:

@@ -5,8 +5,9 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import islice
+from typing import NamedTuple
 
-from nmt.text.marks import JOIN, SPACE, bare
+from nmt.text.marks import JOIN, SPACE
 
 _INVISIBLE = dict.fromkeys(
     map(ord, "\xad\u200b\u200e\u200f\u2060\ufeff")
@@ -20,6 +21,7 @@ _APOSTROPHE = re.compile(r"(?<=\w)['’](?=\w)|(?<=\ws)['’](?!\S)")
 _FINAL_MARKS = (".。．।۔።։។။", "!！", "?？؟፧\u037e", ":：", ";；؛", ",，،、", "…")
 _KIND_OF = {mark: marks[0] for marks in _FINAL_MARKS for mark in marks}
 _CLOSERS = "\"'”’“»«›)]）」』》"
+_ANY_FINAL, _AROUND = "".join(_FINAL_MARKS), _CLOSERS + JOIN + SPACE
 _NO_FULL_STOP = ("th", "lo")
 
 _SPACED_MARK = re.compile(
@@ -42,25 +44,33 @@ def usual_apostrophe(vocabulary: Iterable[str]) -> str:
     return next((mark for word in vocabulary for mark in "'’" if mark in word), "'")
 
 
-def final_mark(words: Sequence[str]) -> tuple[int, int, str]:
-    """Which words are a sentence's final mark, and its kind: a Latin mark, or nothing.
+class FinalMark(NamedTuple):
+    start: int  # among the words
+    end: int
+    text: str = ""
+    closers: str = ""  # quotes and brackets that share a piece with it, as in `."`
 
-    The mark may be followed by closing quotes and brackets. An abbreviation's stop is no word.
-    """
+    @property
+    def kind(self) -> str:
+        """A Latin mark, or nothing."""
+        if len(self.text) > 1 and self.text[0] in ".…" and self.text[-1] in ".…":
+            return "…"
+        return "?" if "?" in self.text else _KIND_OF.get(self.text[-1:], "")
+
+
+def final_mark(words: Sequence[str]) -> FinalMark:
+    """It may be followed by closing quotes and brackets. An abbreviation's stop is none."""
     end = len(words)
-    while end > 1 and not bare(words[end - 1]).strip(_CLOSERS):
+    while end > 1 and not words[end - 1].strip(_AROUND):
         end -= 1
     start = end
-    while start > 1 and all(mark in _KIND_OF for mark in bare(words[start - 1])):
+    while start > 1 and (inner := words[start - 1].strip(_AROUND)) and not inner.strip(_ANY_FINAL):
         start -= 1
     if start == end:
-        return len(words), len(words), ""
-    marks = "".join(map(bare, words[start:end]))
-    if len(marks) == 1:
-        return start, end, _KIND_OF[marks]
-    if marks[0] in ".…" and marks[-1] in ".…":
-        return start, end, "…"
-    return start, end, "?" if "?" in marks else _KIND_OF[marks[-1]]
+        return FinalMark(len(words), len(words))
+    text = "".join(words[start:end])
+    marks, closers = ("".join(filter(of.__contains__, text)) for of in (_ANY_FINAL, _CLOSERS))
+    return FinalMark(start, end, marks, closers)
 
 
 def usual_marks(vocabulary: Iterable[str], language: str, pieces: bool) -> dict[str, str]:

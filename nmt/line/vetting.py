@@ -108,7 +108,7 @@ def dropped_words(
     spans = sorted(i for i in kept if kept[i].kind != "term")
     if spans and len(source) - len(spans) <= _FEW_WORDS:
         groups += (range(a + 1, b) for a, b in pairwise([-1, *spans, len(source)]))
-    spoken = [word[0].isalpha() and not is_reserved(word) for word in evidence.words]
+    spoken = [bare(word)[:1].isalpha() and not is_reserved(word) for word in evidence.words]
     attention = evidence.attention[np.flatnonzero(spoken)]
     return {
         i: [translate_word(source[i], dictionary, True) or source[i]]
@@ -116,7 +116,7 @@ def dropped_words(
         if len(group) <= _FEW_WORDS and set(group).isdisjoint(evidence.translated)
         if attention[:, group].sum(1).max(initial=0) < _RENDERED
         for i in group
-        if source[i][0].isalpha() and i not in kept
+        if bare(source[i])[:1].isalpha() and i not in kept
     }
 
 

@@ -30,7 +30,7 @@ from nmt.line.segments import Kept, Line, Segment, Style
 from nmt.line.spans import find_spans
 from nmt.line.typography import final_mark, usual_marks, with_no_break_spaces
 from nmt.line.vetting import SUSPECT, Vetted, dropped_words, vet
-from nmt.line.words import Finder, Words, group, partly_unknown
+from nmt.line.words import LETTER_AT, Finder, Words, group, partly_unknown
 from nmt.rare.locate import Evidence
 from nmt.rare.restore import Replacement, Restorer
 from nmt.text.case import lower, upper
@@ -187,7 +187,8 @@ class Writer:
         if self._pieces or (segment.style and self._suspect(target.words)):
             sealed = any("</" in span.text for span in segment.kept.values())
             units: list[Finder] = [partial(_span_extents, sealed=sealed)] if segment.style else []
-            if self._pieces and set(evidence.unknown) - segment.kept.keys():
+            unknown = (segment.tokens[i].lstrip(SPACE) for i in evidence.unknown)
+            if self._pieces and any(map(LETTER_AT, unknown)):
                 units.append(partly_unknown)
             target = group(target.words, self._pieces, units)
         evidence = evidence.select(target.starts, target.words).merge(source.starts, source.words)
@@ -209,13 +210,13 @@ class Writer:
                 word.token = without_marks(word.token, broken)
             words = [word for word in words if word.token]
         start, end, mark = self._final_mark([word.token for word in words], style)
-        theirs = final_mark(source)[0]
+        theirs = final_mark(source).start
         words[start:end] = [Word(token, source=min(theirs, len(source) - 1)) for token in mark]
         if broken:
             links = link(words, evidence, self.restorer.dictionary)
             marks = place_tags(as_tags(source, broken), links, (theirs, start), optional=True)
             insert_marks(words, marks)
-            start = final_mark([word.token for word in words])[0]
+            start = final_mark([word.token for word in words]).start
         if tags or style.stressed:
             links = link(words, evidence, self.restorer.dictionary)
             for word, i in zip(words, links.argmax(1), strict=True):
@@ -227,20 +228,17 @@ class Writer:
 
     def _final_mark(self, words: Sequence[str], style: Style) -> tuple[int, int, list[str]]:
         """Which words to replace, and by what, so that the output ends as the source does."""
-        start, end, kind = final_mark(words)
         if style.final is None:
             return len(words), len(words), []
+        start, end, text, closers = found = final_mark(words)
         wanted, spelling = style.final
-        if (wanted == kind and end - start <= 1) or (
-            wanted == "." and words[-1].endswith(".") and not kind
-        ):  # etc.
+        abbreviated = wanted == "." and not text and words[-1].endswith(".")
+        if abbreviated or (wanted == found.kind and len(text) <= 1):
             return start, end, list(words[start:end])
-        if not wanted:
-            return start, end, []
-        usual = self._usual_marks.get(wanted, JOIN + wanted)
+        mark = wanted and self._usual_marks.get(wanted, JOIN + wanted)
         if len(spelling) > 1 or wanted == "…":
-            usual = JOIN + spelling
-        return start, end, [usual] if usual else []
+            mark = JOIN + spelling
+        return start, end, list(filter(None, [closers and JOIN + closers, mark]))
 
     def _styled(self, text: str, style: Style) -> str:
         if style.upper and not self._tokenizer.lowercase:

@@ -25,6 +25,24 @@ def test_a_name_with_a_letter_that_pieces_lack_comes_back():
     assert copied(make_frontend("sentencepiece"), "The dog sees Pärës.") == "The dog sees Pärës."
 
 
+def test_an_unknown_mark_between_pieces_takes_no_word_with_it():
+    frontend = make_frontend("sentencepiece", [*TEXT, "The dog-cat sees."])
+    assert copied(frontend, "The dog·cat sees.") == "The dog·cat sees."
+
+
+@pytest.mark.parametrize("line", ["The dog sees !", "« The dog sees ? »", 'The "dog".', '"A dog."'])
+def test_a_final_mark_is_found_among_pieces(line):
+    frontend = make_frontend("sentencepiece", [*TEXT, *[line] * 20])
+    (segment,) = frontend.reader.read(line).segments
+    assert not segment.is_unfinished
+    assert copied(frontend, line) == line
+
+
+def test_an_element_in_a_script_without_spaces_is_written_once():
+    line = "打开<b>文件</b>吧。"
+    assert copied(make_frontend(text=["打开文件吧。"], language="zh"), line) == line
+
+
 def test_a_tag_may_hold_half_a_compound():
     frontend = make_frontend(text=["A file -cat"])
     assert frontend.as_trained("A <b>file</b>-cat", 1) == ["A", "file", "￭-cat"]
@@ -46,6 +64,11 @@ def test_a_model_sees_no_markup_and_one_unknown_word_for_a_span():
         "3:2",
         "￭.",
     ]
+
+
+def test_the_stop_of_a_label_is_no_token():
+    (segment,) = WORDS.reader.read("See Fig. 3.").segments
+    assert segment.tokens == ["See", "Fig.", "3", "￭."]
 
 
 @pytest.mark.parametrize("kind", ["moses", "sentencepiece"])

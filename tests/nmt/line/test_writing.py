@@ -126,6 +126,10 @@ def test_the_kind_of_final_mark_is_the_sources(mark, wanted, ending):
     assert text(f"The dog{mark}", f"Le chien {ending}") == f"Le chien{wanted}"
 
 
+def test_a_quotation_mark_outlasts_the_final_mark_in_its_piece():
+    assert text('The "dog"!', 'Le "￭ chien ￭".') == 'Le "chien" !'
+
+
 def test_capitals_come_back():
     assert text("THE DOG SEES %s", "Le chien voit unk0", [0, 1, 2, 3]) == "LE CHIEN VOIT %s"
     assert text("The BLACK dog", "Le chien noir", [0, 2, 1]) == "Le chien NOIR"
