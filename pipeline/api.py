@@ -40,19 +40,14 @@ def run(
     test: Pair | None = None,
     monolingual: Place | Sequence[Place] | None = None,
     until: str = "report",
+    minutes: float | None = None,
     settings: Settings = None,
     encoding: str | None = None,
 ) -> Recipe:
     """Run every stage up to `until` that is not up to date, and return the settings used."""
-    data: dict[str, Any] = {
-        "corpus": corpus,
-        "train": train,
-        "dev": dev,
-        "test": test,
-        "encoding": encoding,
-    }
-    data |= {"monolingual": monolingual}
-    flags = {"langs": langs} | {f"data.{key}": value for key, value in data.items()}
+    flags: dict[str, Any] = {"langs": langs, "minutes": minutes, "data.encoding": encoding}
+    texts = {"corpus": corpus, "train": train, "dev": dev, "test": test, "monolingual": monolingual}
+    flags |= {f"data.{key}": value for key, value in texts.items()}
     return chain.run(load_recipe(settings, flags, _paths(recipe)), Path(out), until)["recipe"]
 
 
@@ -191,6 +186,8 @@ def train(
     """Train a model on a folder that `bucket` wrote, carrying on from checkpoints in `OUT.work`."""
     data, out = Path(data), Path(out)
     used = inherit(load_recipe(settings, file=_paths(recipe)), out)
+    if used.minutes:
+        raise UserError("Only a run from raw text can be fitted to minutes. Set train.epochs.")
     if data.resolve() == out.resolve():
         raise UserError("--data and --model need folders of their own.")
     refuse_overwriting([_paths(dictionary)], model_files(out))  # now, and not after training

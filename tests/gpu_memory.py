@@ -39,15 +39,14 @@ class _Peak(TorchDispatchMode):
 
 def gigabytes(recipe, rows, length, precision):
     """For the widest batch, with its graph's pool beside the first, plain run of one as wide."""
-    words, settings = (
-        recipe.vocab.size + 20,
-        recipe.train.model_copy(update={"precision": precision}),
-    )
+    words = (recipe.vocab.pieces or recipe.vocab.size) + 20
+    settings = recipe.train.model_copy(update={"precision": precision})
     with pytest.MonkeyPatch.context() as patch, torch.device("meta"):
         patch.setattr(hardware, "GPU_TYPES", {"meta"})
         patch.setattr(hardware, "_ONEDNN", False)
         patch.setattr("nmt.training.update._optimizer", lambda *_: None)
         patch.setattr(convert, "fused_cell_works", lambda device: True)
+        patch.setattr(convert, "scan_works", lambda *_: True)
         model = Model(ModelConfig(recipe.model, words, words))
         update = Update(model, settings, ProcessGroup())
         ids = torch.empty(rows, length, dtype=torch.long)

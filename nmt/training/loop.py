@@ -28,6 +28,7 @@ from nmt.training.update import Update, learning_rate
 logger = logging.getLogger(__name__)
 Record = dict[str, float]
 _LOG_EVERY = 50  # updates; reading the loss makes the host wait for the GPU
+_TIMED_AT_ONCE = 10  # updates
 
 
 @dataclass
@@ -96,6 +97,15 @@ class Trainer:
             if stopping:
                 raise KeyboardInterrupt
         return self.selection.best or self._snapshot()
+
+    def seconds_an_update(self, duration: float) -> float:
+        """Train for about `duration` seconds, and time the second half, when all is warm."""
+        batches, apply = self.batches.starting_at(0, self.total_steps), self._updater()
+        for _ in range(2):
+            first, started = self.progress.step, time.monotonic()
+            while self.progress.step == first or time.monotonic() - started < duration / 2:
+                self._advance(islice(batches, _TIMED_AT_ONCE), apply, Event())
+        return (time.monotonic() - started) / (self.progress.step - first)
 
     def _advance(
         self, batches: Iterator[Batch], apply: Callable[[Batch], None], stop: Event

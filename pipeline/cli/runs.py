@@ -38,6 +38,9 @@ def run(
     until: Annotated[
         str, Option(help=f"The last stage to run: {', '.join(STEPS)}.", metavar="STAGE")
     ] = "report",
+    minutes: Annotated[
+        float | None, Option(help="Fit the model and its training to about this long.", metavar="N")
+    ] = None,
     encoding: options.CorpusEncoding = None,
 ) -> None:
     """Without RECIPE.toml, the tokenizers, the sizes and the length of training are chosen to suit

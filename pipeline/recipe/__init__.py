@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from pydantic import Field, NonNegativeInt
+from pydantic import Field, NonNegativeInt, PositiveFloat
 
 from nmt.errors import UserError
 from nmt.settings.base import Section
@@ -33,6 +33,8 @@ class Recipe(Section):
     """`cpu`, `cuda`, `cuda:N`, or `auto` for the GPU when there is one."""
     choose: bool = False
     """Fit unset sizes, epochs and tokenizers to corpus and hardware; on without a recipe file."""
+    minutes: PositiveFloat | None = None
+    """About how long a run should take. Training is made as long as that allows on this machine."""
     data: DataSettings = DataSettings()
     filter: FilterSettings = FilterSettings()
     backtranslate: BacktranslateSettings = BacktranslateSettings()

@@ -1,8 +1,8 @@
 """Choose the settings that the user left open, once for each corpus in a run's folder.
 
-`choose/choices.json` depends on the corpus and on whether there was a GPU, and on none of the
-user's settings. It is cached like any stage, on the corpus alone, so it stands on other hardware
-and in later releases. The user's settings are laid over it on each run.
+`choose/choices.json` depends on the corpus, the hardware and `minutes`, and on none of the user's
+other settings. It is cached without regard to the hardware, so it stands on any other, and in
+later releases. The user's settings are laid over it on each run.
 """
 
 import json
@@ -17,9 +17,17 @@ from nmt.text.lines import MAX_LINE_LENGTH, read_blocks, read_parallel, write_li
 from nmt.text.survey import suited_kind
 from nmt.text.tokenizers import make_tokenizer
 from pipeline.recipe import Recipe, by_key
-from pipeline.recipe.defaults import YIELD_TO, suited_settings
+from pipeline.recipe.defaults import (
+    GPU_CORES,
+    OPEN_FROM,
+    YIELD_TO,
+    allows_pieces,
+    open_settings,
+    suited_settings,
+)
 from pipeline.recipe.reference import recipe_lines
 from pipeline.workspace.cache import Task, ensure
+from pipeline.workspace.parallel import usable_cores
 
 logger = logging.getLogger(__name__)
 _CHOICES_FILE, _RECIPE_FILE = "choices.json", "recipe.toml"
@@ -27,33 +35,44 @@ _SAMPLE = 2_000  # pairs
 _WIDTHS = ("model.embedding_size", "model.hidden_size")
 
 
-def apply_choices(
+def chosen_settings(
     recipe: Recipe, train: tuple[Path, Path], langs: tuple[str, str], root: Path
-) -> Recipe:
-    """The recipe with nothing left to choose, which is also shown, and written under `root`."""
-    saved, written = root / "choose" / _CHOICES_FILE, root / "recipe" / _RECIPE_FILE
+) -> dict[str, Any]:
+    """What to set beside the user's own settings, which is also shown."""
+    saved = root / "choose" / _CHOICES_FILE
 
     def build(out: Path) -> None:
-        choices = choose(train, langs, gpu=_has_gpu(recipe.device))
+        choices = choose(train, langs, gpu=_has_gpu(recipe.device), minutes=recipe.minutes)
         write_lines(out / _CHOICES_FILE, [json.dumps(choices, indent=2)])
 
-    ensure(Task("choose", saved.parent, {}, train, build), root)
+    ensure(Task("choose", saved.parent, recipe.select("minutes"), train, build), root)
     choices = json.loads(saved.read_bytes())
-    chosen = applicable(choices["settings"], recipe)
-    complete = recipe.updated(chosen | {"choose": False})
+    spells = "open" in choices and allows_pieces(recipe.given())
+    if chosen := applicable(choices["open" if spells else "settings"], recipe):
+        logger.info(_announcement(chosen, choices["pairs"], gpu=choices["gpu"]))
+    return chosen
+
+
+def with_choices(recipe: Recipe, chosen: Mapping[str, Any], root: Path) -> Recipe:
+    """Once nothing is left to choose, the recipe is also written under `root`."""
+    complete, written = recipe.updated({**chosen, "choose": False}), root / "recipe" / _RECIPE_FILE
 
     def write(out: Path) -> None:
         write_lines(out / _RECIPE_FILE, recipe_lines(complete, chosen))
 
-    ensure(Task("recipe", written.parent, by_key(complete.masked()), [saved], write), root)
-    if chosen:
-        logger.info(_announcement(chosen, choices["pairs"], gpu=choices["gpu"]))
-    logger.info(f"{written} repeats this run.")
+    if not complete.minutes:
+        ensure(Task("recipe", written.parent, by_key(complete.masked()), [], write), root)
+        logger.info(f"{written} repeats this run.")
     return complete
 
 
-def choose(train: tuple[Path, Path], langs: tuple[str, str], *, gpu: bool) -> dict[str, Any]:
-    """`settings` for raw training text, by their dotted keys, and what they were chosen for."""
+def choose(
+    train: tuple[Path, Path], langs: tuple[str, str], *, gpu: bool, minutes: float | None = None
+) -> dict[str, Any]:
+    """`settings` for raw training text, by their dotted keys, and what they were chosen for.
+
+    Where an open vocabulary is better, `open` has the settings for that.
+    """
     total = sum(map(len, read_blocks(train[0])))
     picked = set(random.Random(0).sample(range(total), min(total, _SAMPLE)))
     sample = [
@@ -69,8 +88,11 @@ def choose(train: tuple[Path, Path], langs: tuple[str, str], *, gpu: bool) -> di
     settings: dict[str, Any] = {"tokenize.kind": kind}
     if target_kind != kind:
         settings["tokenize.target_kind"] = target_kind
-    settings |= suited_settings(pairs, tokens, gpu=gpu)
-    return {"pairs": total, "gpu": gpu, "settings": settings}
+    choices = {"settings": settings | suited_settings(pairs, tokens, gpu=gpu)}
+    if tokens > OPEN_FROM and kind == target_kind == "moses":
+        time = minutes and minutes * (GPU_CORES if gpu else usable_cores())
+        choices["open"] = settings | open_settings(pairs, tokens, gpu=gpu, core_minutes=time)
+    return {"pairs": total, "gpu": gpu, **choices}
 
 
 def applicable(choices: Mapping[str, Any], recipe: Recipe) -> dict[str, Any]:
@@ -103,7 +125,5 @@ def _announcement(chosen: Mapping[str, Any], pairs: int, *, gpu: bool) -> str:
             "The source has spaces between its words, so text to translate will need them."
         )
     if not gpu and "train.epochs" in chosen:
-        lines.append(
-            "These keep the wait short. For more quality, raise train.epochs or use a GPU."
-        )
+        lines.append("These keep the wait short. For more quality, give --minutes or use a GPU.")
     return "\n".join(lines)

@@ -1,6 +1,7 @@
 """The chain of stages, from raw text to the report."""
 
 import logging
+import time
 from pathlib import Path
 
 from nmt.errors import UserError
@@ -9,7 +10,8 @@ from nmt.settings.search import check_needs
 from nmt.text.languages import language_pair
 from nmt.text.spelling import pieces_in
 from pipeline.recipe import Recipe
-from pipeline.recipe.choosing import apply_choices
+from pipeline.recipe.budget import fitted_length
+from pipeline.recipe.choosing import chosen_settings, with_choices
 from pipeline.runs.finetuning import inherit
 from pipeline.runs.reverse import check_reverse, turned_round
 from pipeline.stages import STEPS
@@ -28,7 +30,7 @@ def run(recipe: Recipe, root: Path, until: str = "report", model: Path | None = 
     if until not in STEPS:
         raise UserError(f"There is no stage {until}. Name one of {', '.join(STEPS)}.")
     steps = list(STEPS)[: list(STEPS).index(until) + 1]
-    state = start(recipe, root, model)
+    state, started, chosen = start(recipe, root, model), time.monotonic(), {}
     with locked(root):
         built: set[str] = set()
         for name in (name for step in steps for name in STEPS[step]):
@@ -40,10 +42,15 @@ def run(recipe: Recipe, root: Path, until: str = "report", model: Path | None = 
             if name == "tokenize" and model:
                 del state["raw_test"]
             if name == "tokenize" and recipe.choose:
-                chosen = apply_choices(state["recipe"], state["raw_train"], state["langs"], root)
-                _adopt(state, chosen)
+                chosen = chosen_settings(state["recipe"], state["raw_train"], state["langs"], root)
+                _adopt(state, with_choices(state["recipe"], chosen, root))
+            if name == "train" and recipe.minutes:
+                spent = time.monotonic() - started
+                length = fitted_length(state["recipe"], state["data"], root, spent)
+                chosen |= {k: v for k, v in length.items() if k not in recipe.given()}
+                _adopt(state, with_choices(state["recipe"], chosen | {"minutes": None}, root))
             # The quick stages are done, and with them the size of the training is known.
-            tell = name == "align" and "train" in steps
+            tell = name == "align" and "train" in steps and not recipe.minutes
             if tell and (
                 built - {"download", "filter"} or not Manifest.read(root / "train").origin
             ):
@@ -66,6 +73,8 @@ def start(recipe: Recipe, root: Path, model: Path | None = None) -> Run:
     if len(recipe.mix.weights) > max(len(recipe.data.corpora), 1) + len(recipe.data.monolingual):
         raise UserError("mix.weights has more numbers than there are corpora. Give one for each.")
     check_reverse(recipe)
+    if recipe.minutes and (fixed := recipe.given().keys() & {"train.epochs", "train.max_steps"}):
+        raise UserError(f"--minutes decides {min(fixed)}. Leave one of them out.")
     state = Run(
         langs=language_pair(recipe.langs or SIDES),
         hold_out=("dev",) if model else ("dev", "test"),

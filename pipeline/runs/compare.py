@@ -40,6 +40,8 @@ def compare(recipe: Recipe, variants: Sequence[Variant], out: Path) -> None:
     """Bring every variant's model and translation up to date, then draw the report."""
     if recipe.choose:
         raise UserError("A comparison takes its settings as written. Set choose=false.")
+    if recipe.minutes:
+        raise UserError("A comparison trains for train.epochs. Leave out minutes.")
     homes = {variant.name: out / "variants" / variant.name for variant in variants}
     recipes = {v.name: inherit(v.recipe, homes[v.name] / "model") for v in variants}
     aligned = chain.start(recipe, out)["aligned"]

@@ -39,6 +39,8 @@ def turned_round(run: Run) -> Recipe:
         "data.dev": run["raw_dev"][::-1],
         "data.test": (run["raw_test"] or run["raw_dev"])[::-1],
     }
+    if recipe.minutes:
+        settings["minutes"] = recipe.minutes / 3  # the rest is for the model that is wanted
     if kind := recipe.tokenize.target_kind:
         settings |= {"tokenize.kind": kind, "tokenize.target_kind": recipe.tokenize.kind}
     if size := recipe.vocab.target_size:

@@ -55,6 +55,16 @@ def train(recipe: Recipe, data: Path, work: Path, out: Path) -> None:
         shutil.copyfile(data / SUMMARY_FILE, out / SUMMARY_FILE)
 
 
+def pace(recipe: Recipe, data: Path, duration: float) -> tuple[int, float]:
+    """The updates in an epoch and the seconds that each takes, from a trial that is not kept."""
+    device, corpus = find_device(recipe.device), BucketedCorpus(data)
+    endless = recipe.train.model_copy(update={"epochs": 1 << 30})  # so that the rate warms up
+    with joined_group(device) as group, explaining_memory(LESS_MEMORY):
+        model = _first_model(recipe.model, Frontend.load(data), corpus, recipe.base).to(device)
+        trainer = Trainer(model, corpus, endless, recipe.seed, group)
+        return trainer.epoch_steps, trainer.seconds_an_update(duration)
+
+
 def _first_model(
     architecture: ModelSettings, frontend: Frontend, corpus: BucketedCorpus, base: Path | None
 ) -> Model:

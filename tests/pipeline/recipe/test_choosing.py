@@ -3,6 +3,7 @@ import re
 import shutil
 from contextlib import nullcontext
 from itertools import product
+from types import SimpleNamespace
 
 import pytest
 from gpu_memory import gigabytes
@@ -10,10 +11,12 @@ from gpu_memory import gigabytes
 from nmt.errors import UserError
 from nmt.settings.presets import PRESETS
 from nmt.text.lines import write_lines
+from nmt.training.buckets import BucketedCorpus
 from pipeline import api
 from pipeline.recipe import defaults, estimate, load_recipe
 from pipeline.recipe.choosing import applicable, choose
-from pipeline.recipe.defaults import suited_settings
+from pipeline.recipe.defaults import open_settings, suited_settings
+from pipeline.runs.training import pace
 from pipeline.workspace.cache import Task, ensure
 from pipeline.workspace.outputs import Manifest
 
@@ -131,6 +134,65 @@ def test_every_row_fits_a_small_card(row):
     recipe = load_recipe(suited_settings(tokens // 25, tokens, gpu=True))
     assert gigabytes(recipe, 5_000, 10, "bfloat16") < 6
     assert gigabytes(recipe, 5_000, 10, "float32") < 8
+
+
+@pytest.mark.parametrize("tokens", [3e5, 1e6, 1e9])
+def test_an_open_vocabulary_fits_a_small_card_too(tokens):
+    recipe = load_recipe(open_settings(tokens // 25, tokens, gpu=True, core_minutes=1e6))
+    assert gigabytes(recipe, 5_000, 10, "bfloat16") < 6
+    assert gigabytes(recipe, 5_000, 10, "float32") < 8
+
+
+def test_more_time_gets_a_wider_model_and_more_dropout():
+    brief, long = (
+        load_recipe(open_settings(60_000, 900_000, gpu=False, core_minutes=time)).model
+        for time in (4, 240)
+    )
+    assert brief.hidden_size < long.hidden_size
+    assert brief.dropout < long.dropout
+
+
+@pytest.mark.parametrize(
+    ("setting", "allowed"),
+    [
+        *((s, True) for s in ("seed=2", "model.hidden_size=64", "model.preset=rnmt")),
+        *((s, False) for s in ("vocab.size=500", "model.preset=cho", "model.window=local-p")),
+        *(
+            (s, False)
+            for s in ("rare.scheme=copyable", "tokenize.kind=char", "model.hidden_size=50")
+        ),
+    ],
+)
+def test_pieces_are_chosen_unless_a_setting_asks_for_words(setting, allowed, tmp_path, monkeypatch):
+    monkeypatch.setattr("pipeline.recipe.choosing.OPEN_FROM", 100)
+    settings = ["data.max_pairs=100", "device=cpu", setting]
+    used = api.run(tmp_path, **DEMO, until="tokenize", settings=settings)
+    assert bool(used.vocab.pieces) == (used.model.decoder == "rnmt") == allowed
+
+
+def test_minutes_are_turned_into_updates_once(tmp_path, built, monkeypatch):
+    monkeypatch.setattr("pipeline.runs.training.pace", lambda *_: (4, 3.0))
+    monkeypatch.setattr("pipeline.runs.chain.time", SimpleNamespace(monotonic=lambda: 0))
+    small = {"data.max_pairs": 100, "align.effort": 0.05, "model.hidden_size": 16}
+    used = api.run(tmp_path, **DEMO, until="train", minutes=0.5, settings=small)
+    assert (used.train.max_steps, used.train.epochs, used.minutes) == (9, 3, None)
+    file = tmp_path / "recipe/recipe.toml"
+    assert "max_steps = 9  # chosen" in file.read_text()
+    monkeypatch.setattr("pipeline.runs.training.pace", lambda *_: (4, 1.0))
+    built()
+    assert api.run(tmp_path, **DEMO, until="train", minutes=0.5, settings=small) == used
+    assert api.run(tmp_path, recipe=file, until="train") == used
+    assert not built()
+    with pytest.raises(UserError, match="Leave one of them out"):
+        api.run(tmp_path, **DEMO, minutes=1, settings=small | {"train.epochs": 3})
+
+
+def test_the_pace_is_that_of_real_updates(chosen_run):
+    folder, recipe = chosen_run
+    pairs = len(BucketedCorpus(folder / "bucket"))
+    epoch, seconds = pace(recipe.updated({"model.hidden_size": 16}), folder / "bucket", 0)
+    assert epoch == -(-pairs // recipe.train.batch_size)
+    assert seconds > 0
 
 
 def test_another_corpus_is_chosen_for_again(copy, built):
