@@ -10,11 +10,19 @@ from nmt.line.words import LETTER
 LONGEST = 8  # words in a repeated phrase
 _DOUBLED_BY_RIGHT = 4  # letters, as in `nous nous`, `die die` and `had had`
 _WORD = re.compile(rf"{LETTER}+(?:-{LETTER}+)*|\S")
+_STUTTER = re.compile(r"([^\W\d_][^\s\d]{1,7}?)\1{2,}")
+_LONG_WORD = 16  # letters; looking for a stutter in every line would be slow
 
 
 def words_of(text: str) -> list[str]:
-    """Words and marks. In a script without spaces, each character is a word."""
-    return _WORD.findall(text)
+    """Words and marks. In a script without spaces, each character is a word.
+
+    So is each turn of a loop within one word, which a model of pieces can spell.
+    """
+    words = _WORD.findall(text)
+    if max(map(len, words), default=0) < _LONG_WORD:
+        return words
+    return _WORD.findall(_STUTTER.sub(lambda run: run[0].replace(run[1], f" {run[1]} "), text))
 
 
 def copies(words: Sequence[str], *, any_word: bool = False) -> int:

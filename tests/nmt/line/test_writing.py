@@ -168,6 +168,8 @@ def test_no_break_spaces_are_those_of_the_training_text():
         ("Open {name}", "Ouvrir {nom}", ("placeholders",)),
         ("<b>Open</b> it", "</b>Ouvrez<b>-le", ("placeholders",)),
         ("In the park", "Im Park im Park", ("loops",)),
+        ("The team", "Das Te-Te-Te-Te-Te-Team", ("loops",)),
+        ("The ship", "Das Donaudampfschifffahrtsschiff", ()),
         ("Open the big file.", "Open the big file.", ("untranslated",)),
     ],
 )
