@@ -7,15 +7,27 @@ from nmt.errors import UserError
 
 if TYPE_CHECKING:
     from nmt.documents.files import translate_document
+    from nmt.memory.store import Memory
     from nmt.rare.glossary import Glossary
-    from nmt.results import Score, Translation
+    from nmt.results import Match, Score, Translation
     from nmt.translator import Translator
 
-__all__ = ["Glossary", "Score", "Translation", "Translator", "UserError", "translate_document"]
+__all__ = [
+    "Glossary",
+    "Match",
+    "Memory",
+    "Score",
+    "Translation",
+    "Translator",
+    "UserError",
+    "translate_document",
+]
 
 # Exported lazily, so that the text tools start without torch.
 _HOMES = {
     "Glossary": "nmt.rare.glossary",
+    "Match": "nmt.results",
+    "Memory": "nmt.memory.store",
     "Score": "nmt.results",
     "Translation": "nmt.results",
     "Translator": "nmt.translator",

@@ -1,7 +1,8 @@
 """What a `Translator` gives back."""
 
+import json
 import math
-from collections.abc import Sequence, Sized
+from collections.abc import Iterator, Sequence, Sized
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -25,6 +26,14 @@ class _Block(NamedTuple):
     weights: NDArray[np.float32]
 
 
+class Match(NamedTuple):
+    """A pair from a translation memory."""
+
+    source: str
+    target: str
+    similarity: float  # to the line: one minus the edit distance in words, over the longer length
+
+
 class Translation(NamedTuple):
     text: str
     score: float  # what ranks it: the log-probability after length and coverage penalties
@@ -34,7 +43,9 @@ class Translation(NamedTuple):
     replacements: list[Replacement]
     attention_blocks: list[_Block]  # one a segment; a long line's whole matrix would be huge
     failed: tuple[Check, ...] = ()  # the checks that it fails
-    approved: bool = False  # whether it is a memory's own translation
+    confidence: float = 100  # from 0 to 100: the chrF that it is expected to have
+    match: Match | None = None  # the closest in the memory
+    approved: bool = False  # whether it is that match's own translation
 
     @property
     def attention(self) -> NDArray[np.float32] | None:
@@ -64,7 +75,7 @@ class Translation(NamedTuple):
         score, log_probability = sum(p.score for p in parts), sum(p.log_probability for p in parts)
         whole, words = cls(written.text, score, log_probability, [], [], [], [], written.failed), 0
         each = zip(segments, parts, outputs, written.replacements, strict=True)
-        for segment, part, (output, _), replacements in each:
+        for segment, part, (output, *_), replacements in each:
             start = len(whole.source)
             if part.attention is not None:
                 whole.attention_blocks.append(_Block(start, len(whole.tokens), part.attention))
@@ -76,6 +87,14 @@ class Translation(NamedTuple):
             whole.tokens.extend(output)
             words += len(word_steps(output))
         return whole
+
+
+def format_match(line: int, translation: Translation) -> Iterator[str]:
+    """The trace's JSON object for a line's match, if it has one."""
+    if match := translation.match:
+        record = {"line": line, "method": "memory", **match._asdict()}
+        record |= {"similarity": round(match.similarity, 3), "approved": translation.approved}
+        yield json.dumps(record, ensure_ascii=False)
 
 
 class Score(NamedTuple):

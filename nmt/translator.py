@@ -8,10 +8,11 @@ from functools import cached_property, partial
 from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from nmt.confidence import Confidence, Features
 from nmt.errors import UserError
 from nmt.frontend import MAX_TOKENS, Frontend
 from nmt.line.segments import Line, Segment
@@ -31,6 +32,10 @@ from nmt.settings.rare import RestoreSettings
 from nmt.settings.search import SearchSettings, check_needs
 from nmt.text.lines import MAX_LINE_LENGTH
 
+if TYPE_CHECKING:
+    from nmt.memory.recall import Recall
+    from nmt.memory.store import Memory
+
 logger = logging.getLogger(__name__)
 Folder = str | PathLike[str]
 _FAST_SHORTLIST = 1_000
@@ -45,10 +50,12 @@ class Translator:
         dictionary: Dictionary | None = None,
         settings: SearchSettings | None = None,
         restore: RestoreSettings | None = None,
+        confidence: Confidence | None = None,
     ) -> None:
         self.backend, self.frontend, self.dictionary = backend, frontend, dictionary or Dictionary()
-        self.settings = settings or SearchSettings()
+        self.settings, self.confidence = settings or SearchSettings(), confidence or Confidence()
         self.writer = frontend.writer(self.dictionary, restore or RestoreSettings())
+        self._recall: Recall | None = None
         check_needs(
             self.settings,
             self.writer.restorer.settings,
@@ -83,17 +90,25 @@ class Translator:
         from nmt.inference.backend import TorchBackend  # slow, so after all that can be refused
 
         backend = TorchBackend.load(paths, device, frontend.tables[1], settings)
-        return cls(backend, frontend, next(map(Dictionary.read, stored), None), settings, restore)
+        dictionary = next(map(Dictionary.read, stored), None)
+        return cls(backend, frontend, dictionary, settings, restore, Confidence.load(first))
 
-    def translate(self, lines: Iterable[str], glossary: Glossary | None = None) -> list[str]:
+    def translate(
+        self,
+        lines: Iterable[str],
+        glossary: Glossary | None = None,
+        *,
+        memory: "Memory | None" = None,
+    ) -> list[str]:
         """One translation for each line, in order."""
-        return [best.text for best, *_ in self.decode(lines, glossary)]
+        return [best.text for best, *_ in self.decode(lines, glossary, memory=memory)]
 
     def decode(
         self,
         lines: Iterable[str],
         glossary: Glossary | None = None,
         *,
+        memory: "Memory | None" = None,
         n_best: int | None = None,
         whole: bool = False,
     ) -> list[list[Translation]]:
@@ -105,16 +120,22 @@ class Translator:
         if n_best is not None:
             other = copy(self)  # shares the models
             other.settings = SearchSettings.parse(self.settings.model_dump() | {"n_best": n_best})
-            return other.decode(lines, glossary, whole=whole)
+            return other.decode(lines, glossary, memory=memory, whole=whole)
+        if memory and not whole:
+            return self.recall(memory).decode(_as_lines(lines), glossary)
         return self.decode_lines(self.read(_as_lines(lines), glossary, whole=whole))
+
+    def recall(self, memory: "Memory") -> "Recall":
+        from nmt.memory.recall import Recall  # with the formats' readers, slow to import
+
+        last = self._recall  # which has some tables that are worth keeping
+        if not (last and last.translator is self and last.memory is memory):
+            self._recall = last = Recall(self, memory)
+        return last
 
     def decode_lines(self, lines: Sequence[Line]) -> list[list[Translation]]:
         beams = iter(self.search([segment for line in lines for segment in line.segments]))
-        results = []
-        for line in lines:
-            best = best_combinations(list(islice(beams, len(line.segments))), self.settings.n_best)
-            results.append([self._finish(line, parts) for parts in best])
-        return results
+        return [self.finish_best(line, list(islice(beams, len(line.segments)))) for line in lines]
 
     def score(self, sources: Iterable[str], targets: Iterable[str]) -> list[Score]:
         """How likely each raw target line is, given its source."""
@@ -218,10 +239,22 @@ class Translator:
         translations = self.settings.shortlist_translations
         return CandidateLists(self.dictionary, self.frontend.tables[1], frequent, translations)
 
-    def _finish(self, line: Line, parts: Sequence[Hypothesis]) -> Translation:
-        decode = self.frontend.tables[1].decode
-        outputs = [Output(decode(part.words), part.attention) for part in parts]
-        return Translation.of(self.writer.write(line, outputs), line.segments, parts, outputs)
+    def output(self, hypothesis: Hypothesis) -> Output:
+        return Output(self.frontend.tables[1].decode(hypothesis.words), hypothesis.attention)
+
+    def finish_best(self, line: Line, beams: Sequence[list[Hypothesis]]) -> list[Translation]:
+        """The line's `n_best` translations, from its segments' beams."""
+        best = best_combinations(beams, self.settings.n_best)
+        return [self.finish(line, parts, list(map(self.output, parts))) for parts in best]
+
+    def finish(
+        self, line: Line, parts: Sequence[Hypothesis], outputs: Sequence[Output]
+    ) -> Translation:
+        found = Translation.of(self.writer.write(line, outputs), line.segments, parts, outputs)
+        if not line.segments:  # there was nothing to translate, or too much
+            return found._replace(confidence=100 * (len(line.after) <= MAX_LINE_LENGTH))
+        features = Features.of(found, self.frontend.source_vocabulary)
+        return found._replace(confidence=self.confidence(features))
 
 
 def _too_long(line: str, limit: str) -> UserError:

@@ -7,9 +7,10 @@
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from nmt.errors import UserError
+from nmt.formats.reading import Reading
 from nmt.rare.dictionary import Dictionary
 from nmt.settings.text import TokenizeSettings
 from nmt.text.languages import language_pair
@@ -23,6 +24,9 @@ from pipeline.stages.model import model_files
 from pipeline.stages.stage import Run, paths_in
 from pipeline.workspace.guard import refuse_overwriting
 from pipeline.workspace.outputs import output_folder, work_folder
+
+if TYPE_CHECKING:
+    from nmt.memory.store import Memory
 
 Place = str | os.PathLike[str]  # a file or a folder
 Pair = tuple[Place, Place]  # a source file and its target file
@@ -209,6 +213,16 @@ def translate(
 def postprocess(translated: Place, *, model: Place, out: Place, settings: Settings = None) -> None:
     """Turn a folder that `translate` wrote into raw text: `restored.txt` and `unrestored.txt`."""
     _build("postprocess", load_recipe(settings), out, translated=translated, model=model)
+
+
+def memory(
+    corpus: Place, *others: Place, langs: Langs, settings: Settings = None, encoding: str = "utf-8"
+) -> "Memory":
+    """Open any corpora as one translation memory. A large one's index is cached."""
+    from pipeline.workspace.memories import open_memory
+
+    reading = Reading(langs, load_recipe(settings).data.columns, encoding)
+    return open_memory([os.fspath(spec) for spec in (corpus, *others)], reading)
 
 
 def evaluate(

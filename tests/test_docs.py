@@ -38,6 +38,13 @@ def test_the_document_example_runs(finished_run, tmp_path, monkeypatch):
     assert re.fullmatch(r"# \w.*\n\n.*\*\*\w.*\*\*.*\n", Path("page.fr.md").read_text("utf-8"))
 
 
+def test_the_memory_example_runs(finished_run, tmp_path, monkeypatch, capsys):
+    (tmp_path / "run").symlink_to(finished_run)
+    monkeypatch.chdir(tmp_path)
+    exec(example("memory.md", "From Python"), {})
+    assert capsys.readouterr().out.startswith("Le chien a 12 ans. 100 1.0\n")
+
+
 def test_a_whole_run_from_python(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     exec(example("python.md", "A whole run"), {})

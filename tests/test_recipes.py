@@ -154,3 +154,16 @@ def test_an_ensemble_is_a_comparison_that_starts_with_the_runs_own_model(recipe,
     systems = json.loads((tmp_path / "out/ensemble/report/metrics.json").read_bytes())["systems"]
     assert list(systems) == ["single", "seed-2", "seed-3", "ensemble"]
     assert re.search("single: Training .* carrying on from 3", result.stderr)
+
+
+def test_localization_goes_from_a_memory_to_a_filled_catalogue(recipe, tmp_path):
+    pairs, out = generate()["train"][:200], tmp_path / "the run"
+    entries = [f'msgid "{source}"\nmsgstr "{target}"\n' for source, target in pairs]
+    write_lines(tmp_path / "memory.po", [entry for entry in entries if entry.count('"') == 4])
+    write_lines(tmp_path / "todo.po", [f'msgid "{pairs[0][0]}"', 'msgstr ""'])
+    files = tmp_path / "memory.po", tmp_path / "todo.po"
+    printed = recipe("localization", *files, "--langs", "en", "fr", "--out", out, *QUICK).stdout
+    assert f'msgstr "{pairs[0][1]}"' in (out / "todo.po").read_text("utf-8")
+    assert f"nmt translate --model '{out}/model' --memory {files[0]}" in printed
+    assert f"100\tline 1: {pairs[0][0]}" in printed
+    assert "memory" in json.loads((out / "report/metrics.json").read_bytes())["systems"]

@@ -15,6 +15,7 @@ from nmt.text.compression import plain_name
 from nmt.text.lines import declared_encoding, decode, read_bytes, text_encoding
 
 if TYPE_CHECKING:
+    from nmt.memory.store import Memory
     from nmt.translator import Translator
 
 MAX_BYTES = 100_000_000
@@ -46,6 +47,7 @@ def translate_document(
     file: str | Path,
     glossary: Glossary | None = None,
     *,
+    memory: "Memory | None" = None,
     encoding: str = "utf-8",
 ) -> Document:
     """`encoding` is for a file that declares none. The result has the encoding of the file."""
@@ -60,7 +62,10 @@ def translate_document(
     declared = module.DECLARATION and declared_encoding(path, module.DECLARATION)
     encoding = declared or encoding
     text = "".join(decode([bytes(content)], str(path), encoding, bool(declared)))
-    filler = Filler(_in_blocks(lambda lines: translator.decode(lines, glossary)))
+    filler = Filler(
+        _in_blocks(lambda lines: translator.decode(lines, glossary, memory=memory)),
+        lambda text: memory and translator.recall(memory).approved(text),
+    )
     try:
         text = module.fill(Source(text, path, encoding), translator.frontend.langs, filler)
     except Unreadable as error:

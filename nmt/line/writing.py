@@ -48,6 +48,7 @@ class Output(NamedTuple):
 
     tokens: list[str]
     attention: np.ndarray | None  # [T, S]
+    covered: Sequence[int] = ()  # source tokens that a memory's match has translated already
 
 
 class Written(NamedTuple):
@@ -113,7 +114,7 @@ class Writer:
     def _sentence(self, segment: Segment, output: Output, mend: Sequence[Check]) -> _Sentence:
         style, tokens = segment.style, output.tokens
         if not (style or segment.kept):
-            restored = self.restorer.restore(segment.tokens, *output)
+            restored = self.restorer.restore(segment.tokens, tokens, output.attention)
             return _Sentence(self._tokenizer.detokenize(restored.tokens), restored.replacements)
         if style and self._is_plain(segment, style, tokens) and not mend:
             words = group(tokens, True).words if self._pieces else list(tokens)
@@ -179,7 +180,11 @@ class Writer:
 
     def _by_words(self, segment: Segment, output: Output) -> tuple[Words, Words, Evidence]:
         """The source's and the output's whole words, and what ties them together."""
-        evidence = self.restorer.gather(segment.tokens, *output)
+        evidence = self.restorer.gather(segment.tokens, output.tokens, output.attention)
+        if output.covered:
+            left = [i for i in evidence.unknown if i not in output.covered]
+            translated = [*evidence.translated, *output.covered]
+            evidence = replace(evidence, unknown=left, translated=translated)
         source = segment.words or Words(segment.tokens, range(len(segment.tokens)))
         if self._source_tokenizer.kind in _SPELLING and not segment.words:
             source = group(segment.tokens, pieces=True)

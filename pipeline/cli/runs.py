@@ -1,19 +1,26 @@
 """Commands that concern whole runs."""
 
+import json
+import shlex
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from nmt.text.languages import language_pair
 from pipeline import api
 from pipeline.cli import options
 from pipeline.cli.evaluation import show_report
-from pipeline.recipe import load_recipe
+from pipeline.corpora.fetch import public
+from pipeline.recipe import Recipe, load_recipe
 from pipeline.recipe.reference import reference_page
 from pipeline.report.saved import PAGE
 from pipeline.report.score_tables import summary_table
 from pipeline.runs.variants import read_variants
 from pipeline.stages import STEPS
+from pipeline.stages.download import local_inputs
+from pipeline.stages.memory import is_memory
+from pipeline.stages.stage import SIDES
 
 Pair = tuple[str, str] | None
 
@@ -48,9 +55,22 @@ def run(
 
     `nmt settings` lists every setting.
     """
-    api.run(**locals())
+    used = api.run(**locals())
     if until == "report":
         options.print_lines([*summary_table(out / "report"), f"Report: {out / 'report' / PAGE}"])
+        if is_memory(local_inputs(used.data, used.langs or SIDES)) and used.data.corpora:
+            options.print_lines([f"With the model and the memory: {_with_memory(used, out)}"])
+
+
+def _with_memory(recipe: Recipe, out: Path) -> str:
+    words = ["nmt", "translate", "--model", str(out / "model")]
+    for spec in reversed(recipe.data.corpora):  # the last memory wins, as the first corpus should
+        words += "--memory", public(spec)
+    if recipe.data.encoding != "utf-8":
+        words += "--encoding", recipe.data.encoding
+    if recipe.langs and recipe.langs != language_pair(recipe.langs):
+        words += "--set", f"langs={json.dumps(recipe.langs)}"
+    return shlex.join(words)
 
 
 def compare(

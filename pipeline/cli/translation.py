@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, BinaryIO, NamedTuple, TextIO
+from typing import TYPE_CHECKING, Annotated, Any, BinaryIO, NamedTuple, TextIO
 
 from typer import Option
 
@@ -20,16 +20,28 @@ from nmt.line.checks import Check, describe_failures
 from nmt.rare.attention import format_attention
 from nmt.rare.glossary import Glossary
 from nmt.rare.restore import format_trace
-from nmt.results import Score, Translation
+from nmt.results import Score, Translation, format_match
 from nmt.search.nbest import Entry, read_n_best
-from nmt.text.lines import MAX_LINE_LENGTH, display_name, read_blocks, read_lines, read_parallel
+from nmt.text.languages import language_pair
+from nmt.text.lines import (
+    MAX_LINE_LENGTH,
+    display_name,
+    read_blocks,
+    read_lines,
+    read_parallel,
+    single_spaced,
+)
 from nmt.translator import Translator
 from pipeline.cli import options
 from pipeline.cli.command import with_settings
 from pipeline.cli.options import count, file, flag, opened, output, print_lines
 from pipeline.recipe import load_recipe
+from pipeline.workspace.guard import STANDARD_STREAM, refuse_overwriting
 from pipeline.workspace.outputs import output_file
 from pipeline.workspace.parallel import blocks_of
+
+if TYPE_CHECKING:
+    from nmt.memory.store import Memory
 
 logger = logging.getLogger(__name__)
 _BATCHES_SORTED = 32  # lines for this many batches are sorted by length together
@@ -54,6 +66,8 @@ BatchSize = Annotated[int | None, count("Sentences at a time (search.batch_size)
 Attention = Annotated[Path | None, output("Write attention weights, a JSON line each.")]
 Links = Annotated[Path | None, output("Write each token's most attended word, as i-j.")]
 Terms = Annotated[Path | None, file("Terms and their required translations.")]
+_MEMORY = "Approved translations: any corpus that `nmt download` reads. May be repeated."
+Memories = Annotated[list[str] | None, Option(help=_MEMORY, metavar="SPEC")]
 Keep = Annotated[list[str] | None, Option(help="Leave matches untranslated.", metavar="REGEX")]
 
 
@@ -66,19 +80,22 @@ def translate(
     batch_size: BatchSize = None,
     n_best: Annotated[int | None, count("Print N translations a line, Moses style.")] = None,
     fast: Annotated[bool, flag("--fast", "Quicker, a little less exact (search.fast).")] = False,
+    memory: Memories = None,
     glossary: Terms = None,
     keep: Keep = None,
     keep_markers: Annotated[bool, flag("--keep-markers", "Print unrestored tokens.")] = False,
     attention: Attention = None,
     links: Links = None,
     trace: options.Trace = None,
+    confidence: Annotated[Path | None, output("Write each line's confidence, 0 to 100.")] = None,
     settings: options.Set = None,
     encoding: options.Encoding = "utf-8",
 ) -> None:
     """A FILE named .po, .pot, .xlf, .xliff, .html or .md comes out as the same document."""
-    if keep_markers and (glossary or keep or trace):
+    if keep_markers and (memory or glossary or keep or trace):
         raise UserError(
-            "--keep-markers restores nothing, so it takes no --glossary, --keep or --trace."
+            "--keep-markers restores nothing, so it takes no --memory, --glossary, --keep or "
+            "--trace."
         )
     if document_format(file) and (n_best or keep_markers or attention or links):
         raise UserError(
@@ -87,18 +104,21 @@ def translate(
         )
     search = {"beam": beam, "batch_size": batch_size, "n_best": n_best, "fast": fast or None}
     translator = _load(model, settings, search, attention or links)
+    extras = attention, links, trace, confidence
+    outputs = [STANDARD_STREAM, out, *extras]
+    known = _open_memory(memory, translator, settings, encoding, outputs) if memory else None
     terms = Glossary(keep=keep) if keep else None
     if glossary:
         terms = Glossary.read(glossary, keep or (), encoding, translator.frontend.langs)
     with ExitStack() as stack:
         text = stack.enter_context(output_file(out)) if out else sys.stdout.buffer
-        others = (stack.enter_context(opened(path)) for path in (attention, links, trace))
+        others = (stack.enter_context(opened(path)) for path in extras)
         streams = _Streams(text, *others)
         if document_format(file):
-            document = translate_document(translator, file, terms, encoding=encoding)
+            document = translate_document(translator, file, terms, memory=known, encoding=encoding)
             faults = _write_document(document, streams)
         else:
-            decode = partial(translator.decode, glossary=terms, whole=keep_markers)
+            decode = partial(translator.decode, glossary=terms, memory=known, whole=keep_markers)
             size = _BATCHES_SORTED * translator.settings.batch_size
             blocks = (
                 x for arrived in read_blocks(file, encoding) for x in blocks_of(arrived, size)
@@ -118,6 +138,7 @@ class _Streams(NamedTuple):
     attention: TextIO | None
     links: TextIO | None
     trace: TextIO | None
+    confidence: TextIO | None
 
     def note(self, results: Sequence[tuple[int, Translation]]) -> None:
         """Tell of some best translations, each with its line's number."""
@@ -126,6 +147,7 @@ class _Streams(NamedTuple):
             failed.setdefault(number, set()).update(best.failed)
             if self.trace:
                 self.trace.writelines(f"{r}\n" for r in format_trace(number, best.replacements))
+                self.trace.writelines(f"{r}\n" for r in format_match(number, best))
         for message in describe_failures(failed):
             logger.warning(message)
 
@@ -154,6 +176,8 @@ def _write_lines(
                 faults[_NO_MATRIX].append(number)
         print_lines(printed, streams.text)
         streams.note(best)
+        if streams.confidence:
+            streams.confidence.writelines(f"{each.confidence:.0f}\n" for _, each in best)
     return faults
 
 
@@ -161,7 +185,12 @@ def _write_document(document: Document, streams: _Streams) -> dict[str, list[int
     streams.text.write(document.content)
     streams.note([(each.line, each.translation) for each in document.outcomes if each.written])
     written = sum(each.written for each in document.outcomes)
-    logger.info(f"Translated {written:,} passage{'s' * (written != 1)}.")
+    approved = sum(each.written and each.translation.approved for each in document.outcomes)
+    known = f", {approved:,} of them from the memory" * bool(approved)
+    logger.info(f"Translated {written:,} passage{'s' * (written != 1)}{known}.")
+    for line, source, translation, filled in document.outcomes if streams.confidence else ():
+        passage = f"line {line}: {single_spaced(source)}"
+        print(f"{translation.confidence * filled:.0f}\t{passage}", file=streams.confidence)
     left = [each for each in document.outcomes if not each.written]
     if lines := sorted({each.line for each in left}):
         logger.warning(f"Line {', '.join(map(str, lines))}: {_LEFT}")
@@ -236,6 +265,24 @@ def _load(
     if aligns and not loaded.backend.attends:
         raise UserError("This model has no attention, so it gives no --attention or --links.")
     return loaded
+
+
+def _open_memory(
+    specs: list[str],
+    translator: Translator,
+    settings: list[str] | None,
+    encoding: str,
+    outputs: list[Path | None],
+) -> "Memory":
+    from nmt.formats.reading import Reading
+    from pipeline.workspace.memories import memory_files, open_memory
+
+    recipe, langs = load_recipe(settings), translator.frontend.langs
+    if recipe.langs and language_pair(recipe.langs) != langs:
+        raise UserError(f"The model translates {langs[0]} to {langs[1]}. Set langs to those.")
+    reading = Reading(recipe.langs or langs, recipe.data.columns, encoding)
+    refuse_overwriting(memory_files(specs, reading), outputs)
+    return open_memory(specs, reading)
 
 
 def _score_pairs(translator: Translator, pairs: list[Any], tokenized: bool) -> list[Score]:

@@ -13,7 +13,7 @@ STEPS = {
     "bucket": ["bucket"],
     "train": ["train", "model"],
     "translate": ["translate"],
-    "postprocess": ["postprocess"],
+    "postprocess": ["postprocess", "memory"],
     "evaluate": ["evaluate"],
     "report": ["inspect", "report"],
 }

@@ -46,6 +46,7 @@ def build(
     source: Path,
     references: Sequence[Path],
     hypotheses: Mapping[str, Path],
+    with_memory: Path | None,
     marked: Collection[str] | None,
     raw_train: Sequence[Path | None],
     source_vocab: Path | None,
@@ -60,6 +61,7 @@ def build(
     by `marked`, a marker is one wrong token.
     """
     settings, marked = recipe.scoring, marked or ()
+    hypotheses = {**hypotheses, "memory": with_memory} if with_memory else hypotheses
     saved = _read([source, *references, *hypotheses.values()], encoding)
     # Accents are composed, so that an `é` matches however it was saved.
     sources, *rest = ([unicodedata.normalize("NFC", line) for line in lines] for lines in saved)

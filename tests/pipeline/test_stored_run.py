@@ -25,6 +25,7 @@ RECORD = DATA / "stage-outputs.json"
 NUMBER = re.compile(r"-?\d+(?:\.\d+)?(?:e[-+]?\d+)?")
 FROM_THE_MODEL = ("attention.txt", "inspection.json")  # floats that differ a little by machine
 BY_NAME_ONLY = ("weights.safetensors", "training.jsonl", "index.html", "provenance.json")
+BY_NAME_ONLY += ("confidence.json",)
 STAGES = [name for step in STEPS.values() for name in step]
 
 
@@ -106,6 +107,7 @@ def test_a_stages_output_changes_only_with_its_version(name, rerun, monkeypatch)
 
     monkeypatch.setattr("pipeline.stages.stage.ensure", only_this)
     monkeypatch.setattr("pipeline.stages.align.align_both_ways", diagonal)
+    monkeypatch.setattr("pipeline.stages.memory.is_memory", lambda files: name == "memory")
     folder = Path("run", name)
     shutil.rmtree(folder, ignore_errors=True)
     assert rerun("report", {"filter.enabled": name == "filter"}) == needed
