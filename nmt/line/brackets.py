@@ -8,6 +8,7 @@ from nmt.line.markup import Tag
 from nmt.text.marks import JOIN
 
 _QUOTES = '"“”„«»「」『』'
+_PARTNERS = dict(zip('"“„«»', '"”“»«', strict=True))
 _OPENERS, _CLOSERS = "([（【", ")]）】"
 _ANY = re.compile(f"[{re.escape(_QUOTES + _OPENERS + _CLOSERS)}]")
 _PUNCTUATION = re.compile(r"[^\w⟦]+")  # a token; the marks inside a span or a word are its own
@@ -46,6 +47,17 @@ def as_tags(source: Sequence[str], marks: str) -> list[Tag]:
         opens = inside if mark in _QUOTES else mark in _OPENERS
         tags.append(Tag(i + (not opens), mark, opens))
     return tags
+
+
+def usual_quotes(vocabulary: Iterable[str]) -> str:
+    """The commonest opening quotation mark and its partner, if that pair is written unspaced."""
+    openers = (word for word in vocabulary if word[0] in _PARTNERS and word[1:] in ("", JOIN))
+    word = next(openers, "")
+    return word[0] + _PARTNERS[word[0]] if word.endswith(JOIN) else ""
+
+
+def requoted(tag: Tag, quotes: str) -> Tag:
+    return tag._replace(text=quotes[not tag.opens]) if quotes and tag.text in _QUOTES else tag
 
 
 def _looks_closing(token: str) -> bool:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nmt.line.brackets import as_tags, broken_marks, without_marks
+from nmt.line.brackets import as_tags, broken_marks, requoted, usual_quotes, without_marks
 from nmt.line.casing import Truecaser
 from nmt.line.checks import Check, failed_checks
 from nmt.line.draft import (
@@ -220,7 +220,7 @@ class Writer:
         if broken:
             links = link(words, evidence, self.restorer.dictionary)
             marks = place_tags(as_tags(source, broken), links, (theirs, start), optional=True)
-            insert_marks(words, marks)
+            insert_marks(words, (requoted(each, self._quotes) for each in marks))
             start = final_mark([word.token for word in words]).start
         if tags or style.stressed:
             links = link(words, evidence, self.restorer.dictionary)
@@ -273,6 +273,10 @@ class Writer:
     @cached_property
     def _usual_marks(self) -> dict[str, str]:
         return usual_marks(self._vocabulary.words, self._language, self._pieces)
+
+    @cached_property
+    def _quotes(self) -> str:
+        return usual_quotes(self._vocabulary.words)
 
     @cached_property
     def _notations(self) -> tuple[Notation, Notation]:

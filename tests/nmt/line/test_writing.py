@@ -65,6 +65,11 @@ def test_brackets_and_quotation_marks_are_whole(line, tokens, links, wanted):
     assert written(frontend, line, tokens, links).text == wanted
 
 
+def test_lost_quotation_marks_come_back_as_the_training_text_writes_them():
+    frontend = make_frontend(text=['The "dog"'], target=["Der „Hund“"], language="de")
+    assert written(frontend, 'The "dog"', "Der Hund", [0, 2]).text == "Der „Hund“"
+
+
 @pytest.mark.parametrize("tokens", ["Le chien chat", "Le chien → chat", "Le chien = → → chat"])
 def test_a_symbol_comes_out_once(tokens):
     links = [0, 1, *[2] * (len(tokens.split()) - 3), 3]
