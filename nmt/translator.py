@@ -21,6 +21,7 @@ from nmt.model.config import DICTIONARY_FILE, ModelConfig
 from nmt.rare.attention import pooled
 from nmt.rare.dictionary import Dictionary
 from nmt.rare.glossary import Glossary
+from nmt.rare.inflection import Inflector
 from nmt.results import Score, Translation, by_token
 from nmt.search.backend import Backend
 from nmt.search.batching import in_batches
@@ -183,6 +184,7 @@ class Translator:
             longest = max(50, math.ceil(1.25 * self.backend.longest_source))
         if too_long := sum(len(line) > MAX_LINE_LENGTH for line in lines):
             logger.warning(f"Copying {too_long} line(s) of over {MAX_LINE_LENGTH:,} characters.")
+        glossary = glossary and glossary.inflected_by(self._inflector)
         read = partial(self.frontend.reader.read, literal=whole or not self.settings.protect)
         return [
             Line([], line) if len(line) > MAX_LINE_LENGTH else read(line, glossary, longest)
@@ -223,6 +225,10 @@ class Translator:
         starts = self.frontend.tables[0].starts  # whose ids include the target's
         columns = starts(source)
         return [h._replace(attention=pooled(h.attention, starts(h.words), columns)) for h in beam]
+
+    @cached_property
+    def _inflector(self) -> Inflector:
+        return Inflector(self.dictionary, self.frontend.langs)
 
     @cached_property
     def _own_lists(self) -> CandidateLists | None:

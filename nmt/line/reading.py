@@ -80,6 +80,8 @@ class Reader:
             accelerator, spans = sign.text + text[at + 1 : at + 2], [s for s in spans if s != sign]
             text = text.replace(ACCELERATOR, "")
         first = text.lstrip(OPEN)[:2]
+        if first[:1] == WORD and (span := spans[text.index(WORD)]).kind == "term":
+            first = line[span.start : span.end][:2]
         capital = False if first[:1].islower() else first.istitle() or None
         text, upper, stressed, doubtful = self._truecaser.fold(
             plain_spelling(text, self._apostrophe)

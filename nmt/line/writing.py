@@ -31,6 +31,7 @@ from nmt.line.spans import find_spans
 from nmt.line.typography import final_mark, usual_marks, with_no_break_spaces
 from nmt.line.vetting import SUSPECT, Vetted, dropped_words, vet
 from nmt.line.words import LETTER_AT, Finder, Words, group, partly_unknown
+from nmt.rare.glossary import opened
 from nmt.rare.locate import Evidence
 from nmt.rare.restore import Replacement, Restorer
 from nmt.text.case import lower, upper
@@ -167,6 +168,7 @@ class Writer:
         if delicate or strict:
             space_spans(words, evidence.source, strict)
         if style:
+            self._open_with_term(words, kept, style)
             text = self._prose(words, evidence, tags, style, segment.accelerator)
         else:  # another tool's tokens may hold join marks of their own
             join = " ".join if self._tokenizer.kind == "none" else join_words
@@ -244,6 +246,11 @@ class Writer:
         if len(spelling) > 1 or wanted == "…":
             mark = JOIN + spelling
         return start, end, list(filter(None, [closers and JOIN + closers, mark]))
+
+    def _open_with_term(self, words: list[Word], kept: Mapping[int, Kept], style: Style) -> None:
+        span = kept.get(words[0].source) if words and style.capital else None
+        if span and span.kind == "term" and not self._tokenizer.lowercase:
+            words[0].masked = (opened(span.text, self._language),)
 
     def _styled(self, text: str, style: Style) -> str:
         if style.upper and not self._tokenizer.lowercase:

@@ -5,7 +5,9 @@ Each match is shown to the model as one unknown word, and restoration puts the t
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from copy import copy
 from functools import cache
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,27 +15,31 @@ from nmt.errors import UserError
 from nmt.line.spans import Span
 from nmt.line.typography import plain_spelling
 from nmt.rare.files import read_word_pairs
+from nmt.rare.inflection import Inflector
+from nmt.text.case import capitalize, upper
 from nmt.text.languages import UNSPACED
 from nmt.text.lines import normalize
+
+Words = tuple[str, ...]
 
 
 class Glossary:
     """Terms, and the patterns of text to `keep` beyond what is always protected.
 
     A term matches whole words. One in lower case matches any case; any other, only itself.
+    A translator also finds its inflected forms.
     """
 
     def __init__(self, terms: Mapping[str, str] | None = None, keep: Iterable[str] = ()) -> None:
         self._patterns = list(map(_compile, [keep] if isinstance(keep, str) else keep))
-        self._terms: dict[tuple[str, ...], str] = {}
-        self._longest: dict[str, int] = {}  # by a term's first word, in lower case
+        self._terms: dict[Words, str] = {}
+        self._inflector: Inflector | None = None
+        self._indexes: dict[str, dict[str, list[Words]]] = {}  # by language, then by first stem
         for source, target in (terms or {}).items():
             words = tuple(word for word, _, _ in _words(normalize(source)))
             if not words or not normalize(target):
                 raise UserError(f"Glossary entry {source!r} > {target!r} has an empty side.")
             self._terms[words] = normalize(target)
-            first = words[0].lower()
-            self._longest[first] = max(len(words), self._longest.get(first, 0))
 
     @classmethod
     def read(
@@ -56,6 +62,11 @@ class Glossary:
                 )
         return cls(terms, keep)
 
+    def inflected_by(self, inflector: Inflector) -> Self:
+        bound = copy(self)
+        bound._inflector = inflector
+        return bound
+
     def find(self, line: str) -> list[Span]:
         """Every match of a term or a pattern, including those that overlap."""
         found = list(self._term_matches(line)) if self._terms else []
@@ -64,13 +75,51 @@ class Glossary:
         return found
 
     def _term_matches(self, line: str) -> Iterator[Span]:
-        words = _words(line)
+        inflector, words = self._inflector, _words(line)
+        stem, langs = (inflector.stem, inflector.langs) if inflector else (str.lower, ("", ""))
+        if (index := self._indexes.get(langs[0])) is None:
+            index = {}
+            for term in self._terms:
+                index.setdefault(stem(term[0]), []).append(term)
+            self._indexes[langs[0]] = index
         for first, (word, start, _) in enumerate(words):
-            exact: tuple[str, ...] = ()
-            for following, _, end in words[first : first + self._longest.get(word.lower(), 0)]:
-                exact += (following,)
-                if term := self._terms.get(exact) or self._terms.get(tuple(map(str.lower, exact))):
-                    yield Span(start, end, "term", term)
+            listed = index.get(stem(word), [])
+            for size in {len(term) for term in listed if first + len(term) <= len(words)}:
+                form = tuple(word for word, _, _ in words[first : first + size])
+                if target := self._target(form, listed):
+                    end = words[first + size - 1][2]
+                    if form not in self._terms:
+                        target = _cased(target, line, start, end, langs[1])
+                    yield Span(start, end, "term", target)
+
+    def _target(self, form: Words, listed: list[Words]) -> str | None:
+        """An entry for these very words comes before one of which they are a form."""
+        lower, inflector = tuple(map(str.lower, form)), self._inflector
+        if (target := self._terms.get(form) or self._terms.get(lower)) or not inflector:
+            return target
+        for term in sorted(listed, key=lambda term: -len("".join(term))):
+            # A name that is its own translation has no other forms.
+            if len(term) == len(form) and " ".join(term) != self._terms[term]:
+                own = lower if "".join(term).islower() else form
+                alike = [*map(inflector.stem, own)] == [*map(inflector.stem, term)]
+                if alike and all(map(inflector.is_form, own, term)):
+                    return inflector.inflected(self._terms[term], term, own)
+        return None
+
+
+def _cased(target: str, line: str, start: int, end: int, language: str) -> str:
+    """In capitals if the term is. Only by itself does it keep a first capital: in a sentence, its
+    place decides that.
+    """
+    if line[start:end].isupper() and end - start > 1:
+        return upper(target, language)
+    alone = not any(map(str.isalpha, chain(islice(line, start), islice(line, end, None))))
+    return opened(target, language) if alone and line[start].isupper() else target
+
+
+def opened(target: str, language: str) -> str:
+    """A term at the start of a sentence. One like `iPhone` stays as it is."""
+    return capitalize(target, language) if target.split(" ")[0].islower() else target
 
 
 def _compile(pattern: str) -> re.Pattern[str]:

@@ -6,6 +6,7 @@ from nmt.errors import UserError
 from nmt.line.writing import Output
 from nmt.rare.dictionary import Dictionary
 from nmt.rare.glossary import Glossary
+from nmt.rare.inflection import Inflector
 from nmt.settings.rare import RestoreSettings
 
 WORDS = make_frontend()
@@ -32,9 +33,59 @@ def test_terms_match_whole_words_and_capitals_match_exactly():
     glossary = Glossary({"mail": "courrier", "Apple": "Apple Inc.", "C++": "C++20"})
     line, wanted = (
         "Mail, e-mail, mailbox, apple, Apple's C++.",
-        "courrier, e-mail, mailbox, apple, ",
+        "Courrier, e-mail, mailbox, apple, ",
     )
     assert copied(make_frontend(text=[line]), line, glossary) == wanted + "Apple Inc.'s C++20."
+
+
+PLURALS = {"bank": "banque", "mask": "masque", "brick": "brique", "wall": "mur", "day": "jour"}
+PLURALS |= {"tower": "tour", "doctor": "docteur"}
+FRENCH = [(s + end, t + end, 5, 0.9) for s, t in PLURALS.items() for end in ("", "s")]
+TERMS = {"hard disk": "disque dur", "tape library": "bibliothèque de bandes", "file": "fiche"}
+TERMS |= {"key": "clef", "keys": "clés", "Acme": "Acme", "phone": "iPhone", "bug": "bogue"}
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("Two hard disks", ["disques durs"]),
+        ("Two tape libraries", ["bibliothèques de bandes"]),
+        ("Some files and keys", ["fiches", "clés"]),
+        ("We filed, filing filers at Acmes", []),
+        ("NO BUGS", ["BOGUES"]),
+    ],
+)
+def test_a_plural_matches_and_is_inflected_by_analogy(line, expected):
+    glossary = Glossary(TERMS).inflected_by(Inflector(Dictionary(FRENCH), ("en", "fr")))
+    assert protected_texts(glossary, line) == expected
+
+
+@pytest.mark.parametrize(
+    ("language", "term", "line"),
+    [
+        ("de", "externe Festplatte", "mit externen Festplatten"),
+        ("de", "Buch", "in Büchern"),
+        ("ru", "папка", "в папке"),
+        ("fr", "disque dur", "les disques durs"),
+    ],
+)
+def test_other_languages_forms_match(language, term, line):
+    glossary = Glossary({term: "term"}).inflected_by(Inflector(Dictionary(), (language, "en")))
+    assert protected_texts(glossary, line) == ["term"]
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("File in the field", "Fiche in the field"),
+        ("file in the field", "fiche in the field"),
+        ("<b>File</b> in the File", "<b>Fiche</b> in the fiche"),
+        ("File:", "Fiche:"),
+        ("Phone in the field", "iPhone in the field"),
+    ],
+)
+def test_a_term_takes_the_case_of_its_place(line, expected):
+    assert copied(WORDS, line, Glossary(TERMS)) == expected
 
 
 def test_terms_match_inside_text_without_spaces():
