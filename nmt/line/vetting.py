@@ -57,7 +57,7 @@ def vet(
         if number := in_letters.get(bare(token).lower()):  # or it would stand beside its digits
             token = token.replace(bare(token), number)
         word = bare(token)
-        if is_reserved(word) or not SUSPECT.search(word):
+        if is_reserved(token) or not SUSPECT.search(word):
             pass
         elif spans := find_spans(word.replace(SPACE, " ")):
             text = word.replace(SPACE, " ")

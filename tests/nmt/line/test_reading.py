@@ -103,6 +103,11 @@ def test_a_model_trained_on_tags_as_text_is_shown_those_it_knows():
         assert copied(frontend, line) == line
 
 
+def test_a_tag_that_is_spelled_like_a_marker_comes_out_once():
+    line = "The <p2>dog</p2> sees a <s>cat</s>."
+    assert copied(make_frontend(text=[*TEXT, line], version=1), line) == line
+
+
 @pytest.mark.parametrize(
     ("line", "seen"),
     [
