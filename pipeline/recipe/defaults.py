@@ -58,10 +58,10 @@ _OPEN_CORPORA = (
 )
 _OPEN_MODELS = (
     _OpenModel(12, 160, 0.005, 8e5),
-    _OpenModel(60, 192, 0.005, 6e5),
-    _OpenModel(400, 256, 0.003, 4e5),
-    _OpenModel(3_000, 384, 0.002, 2e5),
-    _OpenModel(inf, 512, 0.0015, 1.2e5),
+    _OpenModel(60, 192, 0.004, 5e5),
+    _OpenModel(400, 256, 0.003, 3.3e5),
+    _OpenModel(3_000, 384, 0.002, 1.7e5),
+    _OpenModel(inf, 512, 0.0015, 1e5),
 )
 _OPEN_DROPOUT = ((2, 0.0), (8, 0.1), (16, 0.15), (40, 0.2), (inf, 0.3))  # by epochs
 _OPEN_BATCH = 128  # a smaller one gains little from a second core
