@@ -7,7 +7,7 @@ from operator import eq
 
 from nmt.line.words import LETTER
 
-LONGEST = 8  # words in a repeated phrase
+LONGEST = 16  # words in a repeated phrase
 _DOUBLED_BY_RIGHT = 4  # letters, as in `nous nous`, `die die` and `had had`
 _WORD = re.compile(rf"{LETTER}+(?:-{LETTER}+)*|\S")
 _STUTTER = re.compile(r"([^\W\d_][^\s\d]{1,7}?)\1{2,}")

@@ -16,7 +16,7 @@ from nmt.text.vocabulary import Vocabulary
 
 _PHRASE = 3  # words
 _LONGEST_PHRASE = 1.5  # times its expected length, and one token more
-_PIECES_A_WORD = 4
+_PIECES_A_WORD = 3
 _BLOCKED_RUN = 3  # tokens that may not recur in a sentence
 
 

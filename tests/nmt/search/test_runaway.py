@@ -58,6 +58,7 @@ def test_a_loop_is_stopped_unless_the_source_has_it():
     [
         ("The dog sees a cat", "The dog sees a cat and the dog", True),
         ("The dog sees a cat.", "The dog sees a cat and the dog.", False),
+        ("The dog sees a cat.", "The black dog sees a cat and the woman opens it, " * 3, True),
         ("The dog sees the dog", "The dog sees the dog", False),
         ("The dog sees a cat", "The dog sees the cat", False),
     ],
