@@ -78,6 +78,20 @@ def spell_markup(
     )
 
 
+def without_spelled_markup(segment: Segment) -> Segment:
+    """What `spell_markup` was given, if its tokens are whole words."""
+    if not (words := segment.words):
+        return segment
+    return segment._replace(
+        tokens=words.words,
+        kept={words.word_at(i): span for i, span in segment.kept.items()},
+        tags=[
+            tag._replace(position=words.word_at(tag.position, tag.opens)) for tag in segment.tags
+        ],
+        words=None,
+    )
+
+
 def cut(whole: Segment, longest: int, pieces: bool) -> Iterator[Segment]:
     """Cut into parts of similar size, after a comma or the like where one is near."""
     tokens, start, tags = whole.tokens, 0, list(reversed(whole.tags))

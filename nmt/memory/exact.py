@@ -44,8 +44,11 @@ def carried_over(line: str, pair: Pair, truecaser: Truecaser, language: str) -> 
 
 
 def _layout(line: Masked) -> list[object]:
-    """Its kinds of span, and how many words come before each. A menu's key is its own affair."""
-    sizes = [len(re.findall(r"[^\W\d]+", part)) for part in ANY_MASK.split(line.text)]
+    """Its kinds of span, and how many words come before each, if anything does.
+
+    A menu's key may be on any word.
+    """
+    sizes = [len(re.findall(r"[^\W\d]+", x)) if x else None for x in ANY_MASK.split(line.text)]
     kinds = ["word" if span.kind == "ordered" else span.kind for span in line.spans]
     return [*kinds, *(sizes if "accelerator" not in kinds else ())]
 

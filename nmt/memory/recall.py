@@ -13,7 +13,7 @@ from nmt.line.draft import Word, link
 from nmt.line.layout import divide
 from nmt.line.segments import Line, Segment
 from nmt.line.spans import Masked
-from nmt.line.tokens import MAX_TOKENS, tokenize
+from nmt.line.tokens import MAX_TOKENS, tokenize, without_spelled_markup
 from nmt.line.typography import plain_spelling
 from nmt.line.writing import Output
 from nmt.memory.exact import carried_over
@@ -34,6 +34,7 @@ from nmt.text.vocabulary import UNKNOWN, is_span
 if TYPE_CHECKING:
     from nmt.translator import Translator
 
+_CLOSE = 0.5  # the similarity from which a match matters more than how a model reads best
 _EXAMPLES = 3  # for a sentence
 _FETCHED = 5  # pairs, each of which may have several sentences
 _SURE = 85  # the confidence that a fully trusted match gives
@@ -73,6 +74,10 @@ class Recall:
         matches = [
             self.memory.matches(text, _FETCHED) if line.segments else []
             for text, line in zip(texts, lines, strict=True)
+        ]
+        lines = [
+            self._unspelled(line) if found and found[0].similarity >= _CLOSE else line
+            for line, found in zip(lines, matches, strict=True)
         ]
         segments = [segment for line in lines for segment in line.segments]
         beams = translator.search(segments)
@@ -118,7 +123,14 @@ class Recall:
         return {pair: value for pair, value in ranked if value >= LEAST_TRUST}
 
     def _read_source(self, source: str) -> list[list[str]]:
-        return [s.tokens for s in self._frontend.reader.read(source, None, MAX_TOKENS).segments]
+        line = self._unspelled(self._frontend.reader.read(source, None, MAX_TOKENS))
+        return [segment.tokens for segment in line.segments]
+
+    def _unspelled(self, line: Line) -> Line:
+        """An older model may be shown tags as text, but no match's target has them so."""
+        if self._frontend.source_tokenizer.pieces:
+            return line
+        return line._replace(segments=list(map(without_spelled_markup, line.segments)))
 
     def _read_sentences(self, source: str, target: str) -> list[_Pair]:
         """A pair's tokens, sentence by sentence if its sides have as many."""

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from toys import toy_model
 
-from nmt import Glossary, Translator
+from nmt import Glossary, Memory, Translator
 from nmt.frontend import Frontend
 from nmt.inference.backend import TorchBackend
 from nmt.line.writing import Output
@@ -138,5 +138,22 @@ def test_an_untrained_model_loses_nothing(kind, scheme, version, preset):
     translator = Translator(backend, frontend, DICTIONARY, SearchSettings(beam=2))
     seeds = range(1000, 1060)
     found = translator.translate([make_line(seed)[0] for seed in seeds], GLOSSARY)
+    for seed, output in zip(seeds, found, strict=True):
+        assert_intact(seed, output)
+
+
+@pytest.mark.parametrize("preset", ["luong-global", "sutskever"])
+@pytest.mark.parametrize(("kind", "scheme", "version"), [*FRONTENDS[1:4], *FRONTENDS[-3:-1]])
+def test_a_close_match_brings_in_nothing_of_its_own(kind, scheme, version, preset):
+    frontend = make_frontend(kind, scheme, version)
+    vocabulary = frontend.tables[1]
+    model = toy_model(words=len(vocabulary), source_words=len(frontend.tables[0]), preset=preset)
+    backend = TorchBackend([model], len(vocabulary.markers))
+    translator = Translator(backend, frontend, DICTIONARY, SearchSettings(beam=1))
+    seeds = range(2000, 2020)
+    lines = [make_line(seed)[0] for seed in seeds]
+    others = (f"{line.replace('7', '8').replace('user', 'x')} bird 99 {{y}}" for line in lines)
+    found = translator.translate(lines, GLOSSARY, memory=Memory((x, x) for x in others))
+    assert found != translator.translate(lines, GLOSSARY)
     for seed, output in zip(seeds, found, strict=True):
         assert_intact(seed, output)

@@ -27,6 +27,7 @@ from nmt.memory.exact import carried_over
         ("{a} in {a}", "{a} in {a}", "{b} in {c}", None),
         ("%s in %s", "%2$s hat %1$s", "%d in %s", None),
         ("A <b>big</b> cat", "<b>Große</b> Katze", "A big <b>cat</b>", None),
+        ("{0} {1}", "{0} {1}", "{a}{b}", None),
         ("A cat", "Katze", "A <b>cat</b>", None),
         ("OPEN FILE", "DATEI ÖFFNEN", "Open file", None),
     ],

@@ -3,9 +3,11 @@ from pathlib import Path
 
 import polib
 import pytest
+from copying import make_frontend
 
 from nmt import Glossary, Memory, Translator, translate_document
 from nmt.confidence import Confidence, Features
+from nmt.line.tokens import without_spelled_markup
 
 DATA = Path(__file__).parents[2] / "data"
 PAIRS = [
@@ -47,6 +49,14 @@ def test_a_close_match_lends_its_words_but_not_its_name(translator):
     assert [second.text] == translator.translate([line])
     (text,) = translator.translate([line], Glossary({"Umbrella": "Parapluie"}), memory=memory)
     assert text.count("Parapluie") == 1
+
+
+def test_markup_that_an_older_model_reads_as_text_can_be_taken_out_again():
+    line, segments = "A <b>big</b> dog sees {0}.", []
+    for version in 1, 2:
+        (segment,) = make_frontend(text=[line], version=version).reader.read(line).segments
+        segments.append(segment)
+    assert without_spelled_markup(segments[0]) == segments[1] != segments[0]
 
 
 def test_a_poor_match_changes_nothing(translator):
