@@ -5,6 +5,7 @@ reads as the same codes and text, so that a model's `*` or `1.` never becomes ma
 """
 
 import re
+from collections import ChainMap
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 from typing import Any
@@ -40,8 +41,8 @@ def fill(source: Source, langs: Langs, translate: Translate) -> str:
 def _units(text: str, in_html: Callable[..., Iterator[Unit]], inline: bool) -> Iterator[Unit]:
     if not inline and "<" not in text:
         return
-    references: dict[str, Any] = {}
-    tokens = _parser().parse(text, references)
+    references: dict[str, Any] = {}  # links' targets, by their labels
+    tokens = _parser().parse(text, {"references": references})
     starts = [0, *(end.end() for end in re.finditer(r"\r\n?|\n", text)), len(text)]
     done = 0
     for opener, token in zip([None, *tokens], tokens, strict=False):
@@ -125,7 +126,7 @@ def _rendered(
     for attempt in parts, _spaced(parts):
         for escape in str, _escaped:
             text = joined(attempt, escape)
-            tokens = parse(text, {key: dict(value) for key, value in references.items()})
+            tokens = parse(text, {"references": ChainMap({}, references)})
             inline = [token for token in tokens if not token.type.startswith("paragraph_")]
             if len(inline) == 1 and _alike(_parts(inline[0].children or []), attempt):
                 return text.replace("|", r"\|") if cell else text.replace("\n", gap or " ")

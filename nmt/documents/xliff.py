@@ -93,7 +93,8 @@ def _job(text: str, holder: Element, langs: Langs) -> _Job | None:
     if given.get("state") in _SETTLED or "yes" in (given.get("approved"), given.get("locked")):
         return None
     sentences = _sentences(source)
-    locked = {x.attributes.get("id") for x in holder.descendants() if "locked" in x.attributes}
+    states = (element.attributes for element in holder.descendants())  # Trados Studio's
+    locked = {state.get("id") for state in states if state.get("locked") == "true"}
     copied = target and _parts(text, target) == _parts(text, source)
     if not target or _is_empty(target) or (copied and given.get("state") in _UNTRANSLATED):
         target, segments = None, [(each, each) for each in sentences.values() or [source]]

@@ -102,6 +102,7 @@ def translate(
             f"{file} is a document, so it takes no --n-best, --keep-markers, --attention or "
             "--links. To translate it line by line, give it on standard input."
         )
+    out = None if out == STANDARD_STREAM else out
     search = {"beam": beam, "batch_size": batch_size, "n_best": n_best, "fast": fast or None}
     translator = _load(model, settings, search, attention or links)
     extras = attention, links, trace, confidence

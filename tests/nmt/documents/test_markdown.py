@@ -36,6 +36,7 @@ fenced code
 [^n]: «note»
 
 [label]: http://a.b "title"
+[label]: http://given.twice
 """
 
 
