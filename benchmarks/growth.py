@@ -26,6 +26,8 @@ def measure(workspace: Workspace) -> None:
         options = *corpus, "--train", *text, "--out", workspace.scratch / str(pairs)
         print_header(f"{pairs:,} pairs", "seconds", "MB")
         for step in list(STEPS)[: list(STEPS).index("translate")]:
+            if step == "backtranslate":
+                continue
             finished = nmt(
                 "run", workspace.empty_recipe, *options, "--until", step, settings=_TRAINING
             )

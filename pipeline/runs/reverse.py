@@ -8,6 +8,8 @@ from nmt.text.languages import language_pair
 from pipeline.recipe import Recipe
 from pipeline.stages.stage import SIDES, Run
 
+_SHARE_OF_TIME = 1 / 3  # of a run with `minutes`
+
 
 def check_reverse(recipe: Recipe) -> None:
     """Refuse, before any stage, a run that would have no reverse model."""
@@ -41,6 +43,8 @@ def turned_round(run: Run) -> Recipe:
     }
     if recipe.minutes:
         settings["minutes"] = recipe.minutes / 3  # the rest is for the model that is wanted
+    if recipe.minutes:
+        settings["minutes"] = recipe.minutes * _SHARE_OF_TIME
     if kind := recipe.tokenize.target_kind:
         settings |= {"tokenize.kind": kind, "tokenize.target_kind": recipe.tokenize.kind}
     if size := recipe.vocab.target_size:

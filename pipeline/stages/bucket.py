@@ -2,6 +2,7 @@
 
 import json
 import logging
+import math
 from collections.abc import Sequence
 from functools import partial
 from itertools import accumulate
@@ -16,7 +17,7 @@ from nmt.rare.files import at_line, split_tokens
 from nmt.settings.rare import SchemeName
 from nmt.text.lines import read_parallel, write_lines
 from nmt.text.tokenizers import tokenizer_files
-from nmt.text.vocabulary import EOS, UNK, UNKNOWN, Vocabulary, is_reserved, most_frequent
+from nmt.text.vocabulary import BOS, EOS, UNK, UNKNOWN, Vocabulary, is_reserved, most_frequent
 from nmt.training.buckets import UNLINKED, BucketedCorpus, Pairs, write_pairs
 from pipeline.corpora.counts import read_corpora
 from pipeline.corpora.mixing import mixture_of
@@ -73,7 +74,8 @@ def build(
     if mixture := mixture_of(counts, recipe.mix):
         mixture.write(out)
     rows = read_parallel(*filter(None, (*text, links)), encoding=encoding)
-    write_pairs(out, map_blocks(partial(_encode, frontend, links), blocks_of(enumerate(rows, 1))))
+    encode = partial(_encode, frontend, links, mixture.pairs[0] if mixture else math.inf)
+    write_pairs(out, map_blocks(encode, blocks_of(enumerate(rows, 1))))
     if not (corpus := BucketedCorpus(out)):
         raise UserError(f"{text[0]} and {text[1]} are empty.")
     if dev:
@@ -94,12 +96,18 @@ def _all_words(text: Path, encoding: str) -> list[str]:
 
 
 def _encode(
-    frontend: Frontend, links: Path | None, rows: list[tuple[int, tuple[str, ...]]]
+    frontend: Frontend, links: Path | None, first: float, rows: list[tuple[int, tuple[str, ...]]]
 ) -> Pairs:
+    """Sources after the `first` corpus end in a mark of another domain.
+
+    Text to translate has none, and so is translated in the manner of the first. The mark is the
+    start symbol, which no text gives, and at the end it moves no link.
+    """
     lengths, sources, targets, linked = [], [], [], []
     for number, lines in rows:
         tokens = split_tokens(lines[0]), split_tokens(lines[1])
         source, target = map(partial(_ids, number), tokens, frontend.tables)
+        source += [BOS] * (number > first)
         lengths.append((len(source) or 1, len(target) + 1))
         sources += source or [EOS]
         targets += [*target, EOS]

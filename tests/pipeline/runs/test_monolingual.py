@@ -6,13 +6,19 @@ import logging
 import re
 import shutil
 
+import numpy as np
 import pytest
 
 from nmt import Translator
 from nmt.errors import UserError
 from nmt.text.lines import read_lines, write_lines
+from nmt.text.vocabulary import BOS
+from nmt.training.buckets import BucketedCorpus
 from pipeline import api
 from pipeline.corpora.synthetic import generate
+from pipeline.recipe import load_recipe
+from pipeline.runs.reverse import turned_round
+from pipeline.stages.stage import Run
 
 TRAIN = generate()["train"]
 FRENCH = [target for _, target in TRAIN[5000:5300]]
@@ -80,6 +86,20 @@ def test_both_kinds_are_trained_on_and_the_real_pairs_weigh_no_less(finished):
     mixture = json.loads((finished / "run/bucket/mixture.json").read_bytes())
     assert mixture["pairs"][0] > 1100 and 150 < mixture["pairs"][1] <= 300
     assert mixture["weights"] == [1, 1]
+
+
+def test_only_made_up_sources_are_marked(finished):
+    corpus = BucketedCorpus(finished / "run/bucket")
+    sources = corpus.padded(np.arange(len(corpus)), len(corpus))[0]
+    real, made = corpus.mixture.pairs
+    assert (sources == BOS).sum(1).tolist() == [0] * real + [1] * made
+    assert (sources[np.arange(len(corpus)), corpus.lengths[:, 0] - 1][real:] == BOS).all()
+
+
+def test_the_reverse_model_leaves_most_of_the_minutes():
+    texts = {f"raw_{split}": ("en", "fr") for split in ("train", "dev", "test")}
+    reverse = turned_round(Run(texts, recipe=load_recipe({"minutes": 30})))
+    assert (reverse.minutes, reverse.data.train) == (10, ("fr", "en"))
 
 
 def test_the_report_accounts_for_every_line(finished):
