@@ -58,7 +58,7 @@ class Restorer:
     ) -> None:
         self.scheme, self.dictionary = SCHEMES[scheme], dictionary
         self.vocabulary, self.settings = source_vocabulary, settings
-        self._spelled: Container[str] = ()  # the model either translates these, or has them copied
+        self._spelled: Container[str] = ()  # which the model translates, and so may seem to drop
         if isinstance(source_vocabulary, OpenVocabulary):
             self.vocabulary, self._spelled = source_vocabulary.whole, source_vocabulary
         if source_vocabulary is None and self.scheme.needs_source_vocabulary:
@@ -164,8 +164,7 @@ class Restorer:
             return Replacement(j, marker, None, None, found_by, [], "deleted")
         if i in terms:
             return Replacement(j, marker, i, source[i], found_by, terms[i], "glossary")
-        translation = translate_word(source[i], self.dictionary, _starts_sentence(source, i))
-        if translation and source[i] not in self._spelled:
+        if translation := translate_word(source[i], self.dictionary, _starts_sentence(source, i)):
             if j == 0 and source[i][0].isupper():
                 translation = capitalize(translation)
             return Replacement(j, marker, i, source[i], found_by, translation.split(), "dictionary")
