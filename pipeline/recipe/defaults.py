@@ -46,6 +46,7 @@ class _OpenModel(NamedTuple):
     up_to: float  # core-minutes
     width: int
     rate: float
+    batch_tokens: int  # on the target side
     tokens_a_minute: float  # on one core; it need only be about right
 
 
@@ -57,14 +58,13 @@ _OPEN_CORPORA = (
     _OpenCorpus(inf, 12_000, 512, 24),
 )
 _OPEN_MODELS = (
-    _OpenModel(12, 160, 0.005, 8e5),
-    _OpenModel(60, 192, 0.004, 5e5),
-    _OpenModel(400, 256, 0.003, 3.3e5),
-    _OpenModel(3_000, 384, 0.002, 1.7e5),
-    _OpenModel(inf, 512, 0.0015, 1e5),
+    _OpenModel(12, 160, 0.005, 900, 7e5),
+    _OpenModel(60, 192, 0.004, 900, 4.7e5),
+    _OpenModel(400, 256, 0.003, 1_800, 3.3e5),
+    _OpenModel(3_000, 384, 0.002, 3_600, 1.7e5),
+    _OpenModel(inf, 512, 0.0015, 3_600, 1e5),
 )
-_OPEN_DROPOUT = ((2, 0.0), (8, 0.1), (16, 0.15), (40, 0.2), (inf, 0.3))  # by epochs
-_OPEN_BATCH = 128  # a smaller one gains little from a second core
+_OPEN_DROPOUT = ((2, 0.0), (16, 0.1), (50, 0.2), (inf, 0.3))  # by epochs
 GPU_CORES = 100  # that a card is taken to be worth
 _GPU_WORK = 25  # times a CPU's, unless the user says
 
@@ -121,13 +121,15 @@ def open_settings(
     model = next(row for row in _OPEN_MODELS if time <= row.up_to or row.width == corpus.widest)
     epochs = max(round(time * model.tokens_a_minute / target_tokens), 1)
     dropout = next(dropout for most, dropout in _OPEN_DROPOUT if epochs <= most)
-    return _schedule(pairs, epochs, _OPEN_BATCH, gpu) | {
+    batch = 16 * max(round(model.batch_tokens * pairs / target_tokens / 16), 2)
+    return _schedule(pairs, epochs, batch, gpu) | {
         "vocab.pieces": corpus.pieces,
         "model.preset": "rnmt",
         "model.embedding_size": model.width,
         "model.hidden_size": model.width,
         "model.dropout": dropout,
         "train.learning_rate": model.rate,
+        "train.decay_after": 0,
         "train.weight_decay": 0.1 if dropout else 0.03,
         "train.clip_norm": 1.0,
         "train.alignment_weight": 0.05,
