@@ -19,7 +19,6 @@ from nmt.text.tokenizers import make_tokenizer
 from pipeline.recipe import Recipe, by_key
 from pipeline.recipe.defaults import (
     GPU_CORES,
-    OPEN_FROM,
     YIELD_TO,
     allows_pieces,
     open_settings,
@@ -89,9 +88,10 @@ def choose(
     if target_kind != kind:
         settings["tokenize.target_kind"] = target_kind
     choices = {"settings": settings | suited_settings(pairs, tokens, gpu=gpu)}
-    if tokens > OPEN_FROM and kind == target_kind == "moses":
-        time = minutes and minutes * (GPU_CORES if gpu else usable_cores())
-        choices["open"] = settings | open_settings(pairs, tokens, gpu=gpu, core_minutes=time)
+    time = minutes and minutes * (GPU_CORES if gpu else usable_cores())
+    spelling = open_settings(pairs, tokens, gpu=gpu, core_minutes=time)
+    if spelling and kind == target_kind == "moses":
+        choices["open"] = settings | spelling
     return {"pairs": total, "gpu": gpu, **choices}
 
 

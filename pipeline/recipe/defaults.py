@@ -50,7 +50,8 @@ class _OpenModel(NamedTuple):
     tokens_a_minute: float  # on one core; it need only be about right
 
 
-OPEN_FROM = 2e5  # target tokens
+_OPEN_FROM = 2e5  # target tokens
+_OPEN_EPOCHS, _OPEN_CORE_MINUTES = 3, 60  # pieces start more slowly, and need one or the other
 _OPEN_CORPORA = (
     _OpenCorpus(5e5, 8_000, 256, 10),
     _OpenCorpus(2e6, 8_000, 384, 24),
@@ -115,11 +116,14 @@ def suited_settings(pairs: int, target_tokens: int, *, gpu: bool) -> dict[str, A
 def open_settings(
     pairs: int, target_tokens: int, *, gpu: bool, core_minutes: float | None
 ) -> dict[str, Any]:
-    """The same for `rnmt` with pieces, sized to the time that there is."""
+    """The same for `rnmt` with pieces, sized to the time; or none, where words are the choice."""
     corpus = next(row for row in _OPEN_CORPORA if target_tokens <= row.up_to)
     time = core_minutes or corpus.core_minutes * (_GPU_WORK if gpu else 1)
     model = next(row for row in _OPEN_MODELS if time <= row.up_to or row.width == corpus.widest)
     epochs = max(round(time * model.tokens_a_minute / target_tokens), 1)
+    hurried = epochs < _OPEN_EPOCHS and time < _OPEN_CORE_MINUTES
+    if target_tokens <= _OPEN_FROM or hurried:
+        return {}
     dropout = next(dropout for most, dropout in _OPEN_DROPOUT if epochs <= most)
     batch = 16 * max(round(model.batch_tokens * pairs / target_tokens / 16), 2)
     return _schedule(pairs, epochs, batch, gpu) | {

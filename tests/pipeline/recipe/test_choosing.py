@@ -143,6 +143,13 @@ def test_an_open_vocabulary_fits_a_small_card_too(tokens):
     assert gigabytes(recipe, 5_000, 10, "float32") < 8
 
 
+def test_words_stay_for_little_text_and_for_little_time():
+    assert not open_settings(5_000, 100_000, gpu=False, core_minutes=None)
+    assert not open_settings(500_000, 16_000_000, gpu=False, core_minutes=None)
+    assert open_settings(500_000, 16_000_000, gpu=False, core_minutes=240)
+    assert open_settings(500_000, 16_000_000, gpu=True, core_minutes=None)
+
+
 def test_more_time_gets_a_wider_model_and_more_dropout():
     brief, long = (
         load_recipe(open_settings(60_000, 900_000, gpu=False, core_minutes=time)).model
@@ -164,7 +171,7 @@ def test_more_time_gets_a_wider_model_and_more_dropout():
     ],
 )
 def test_pieces_are_chosen_unless_a_setting_asks_for_words(setting, allowed, tmp_path, monkeypatch):
-    monkeypatch.setattr("pipeline.recipe.choosing.OPEN_FROM", 100)
+    monkeypatch.setattr(defaults, "_OPEN_FROM", 100)
     settings = ["data.max_pairs=100", "device=cpu", setting]
     used = api.run(tmp_path, **DEMO, until="tokenize", settings=settings)
     assert bool(used.vocab.pieces) == (used.model.decoder == "rnmt") == allowed
