@@ -13,7 +13,8 @@ from pipeline.runs.chain import run
 from pipeline.stages import STEPS
 from pipeline.workspace.outputs import Manifest
 
-STAGES = [name for step in STEPS.values() for name in step]
+NOT_NEEDED = ("backtranslate", "memory")  # without monolingual text or a translation memory
+STAGES = [name for step in STEPS.values() for name in step if name not in NOT_NEEDED]
 # The command, which kills itself when the stage named first has moved one of its files into place.
 SUICIDAL = """
 import os, signal, sys
