@@ -42,8 +42,6 @@ def turned_round(run: Run) -> Recipe:
         "data.test": (run["raw_test"] or run["raw_dev"])[::-1],
     }
     if recipe.minutes:
-        settings["minutes"] = recipe.minutes / 3  # the rest is for the model that is wanted
-    if recipe.minutes:
         settings["minutes"] = recipe.minutes * _SHARE_OF_TIME
     if kind := recipe.tokenize.target_kind:
         settings |= {"tokenize.kind": kind, "tokenize.target_kind": recipe.tokenize.kind}
