@@ -12,16 +12,28 @@ from tempfile import TemporaryDirectory
 
 import torch
 
-from benchmarks import gpu, growth, lines, noise, paths, quality, text, training, translation
+from benchmarks import (
+    engine,
+    gpu,
+    growth,
+    lines,
+    noise,
+    paths,
+    quality,
+    text,
+    training,
+    translation,
+)
 from benchmarks.models import SIZES
 from benchmarks.processes import GPU
 from benchmarks.workspace import Workspace
-from pipeline.workspace.parallel import usable_cores
+from nmt.cores import usable_cores
 
 PARTS = {
     "training": training.measure,
     "quality": quality.measure,
     "translation": translation.measure,
+    "engine": engine.measure,
     "text": text.measure,
     "noise": noise.measure,
     "paths": paths.measure,

@@ -44,7 +44,7 @@ def measure(workspace: Workspace) -> None:
         "Search": partial(_search, workspace),
         **{f"Training, {name}": partial(_training, workspace, name) for name in workspace.sizes},
     }
-    if opennmt.installed():
+    if opennmt.PEER.installed:
         steps |= {
             f"{opennmt.NAME}, {name}": partial(_peer, workspace, name) for name in workspace.sizes
         }

@@ -1,25 +1,24 @@
 """OpenNMT-py, installed into a folder of its own and run on our torch."""
 
 import json
-import os
 import re
-import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
 from benchmarks.models import LOG_INTERVAL, Interval, Size, Training
-from benchmarks.processes import GPU, Run, run
+from benchmarks.peers import Peer
+from benchmarks.processes import GPU, Run
 from benchmarks.workspace import Text
 
 VERSION = "3.5.1"
 NAME = "OpenNMT-py"
 PRECISIONS = ("fp32", "fp16") if GPU else ("fp32",)  # it has no bfloat16, nor fp16 on a CPU
-_HOME = user_cache_path("nmt-pipeline") / f"opennmt-{VERSION}-{sys.implementation.cache_tag}"
 # Its own requirements would replace torch. The rest of them are imported, but unused by an RNN.
-_PACKAGES = (f"OpenNMT-py=={VERSION}", "pyonmttok", "configargparse", "six")
-_UNUSED = ("ahocorasick", "fasttext", "spacy")
+PEER = Peer(
+    f"opennmt-{VERSION}",
+    (f"OpenNMT-py=={VERSION}", "pyonmttok", "configargparse", "six"),
+    unused=("ahocorasick", "fasttext", "spacy"),
+)
 _LOG_LINE = re.compile(r"bsz: *\d+/ *(?P<batch>\d+)/.*/ *(?P<rate>\d+) tok/s")
 
 
@@ -82,15 +81,5 @@ def translate(
     return _command("translate", *files, *search, "-gpu", 0 if GPU else -1)
 
 
-def installed() -> bool:
-    return (_HOME / f"{_UNUSED[-1]}.py").exists()
-
-
 def _command(tool: str, *arguments: object) -> Run:
-    if not installed():
-        pip = sys.executable, "-m", "pip", "install", "--no-deps", "--upgrade"
-        run(*pip, "--target", _HOME, *_PACKAGES)
-        for name in _UNUSED:
-            (_HOME / f"{name}.py").touch()
-    environment = os.environ | {"PYTHONPATH": str(_HOME), "TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD": "1"}
-    return run(sys.executable, "-m", f"onmt.bin.{tool}", *arguments, environment=environment)
+    return PEER.run(f"onmt.bin.{tool}", *arguments)

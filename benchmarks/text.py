@@ -7,9 +7,9 @@ from pathlib import Path
 from benchmarks.processes import Run, nmt, run, script, seconds
 from benchmarks.tables import print_comparison_header, print_header, print_row, print_times
 from benchmarks.workspace import EUROPARL, Text, Workspace
+from nmt.cores import usable_cores
 from nmt.settings.rare import AlignSettings
 from nmt.text.lines import read_parallel
-from pipeline.workspace.parallel import usable_cores
 
 
 def measure(workspace: Workspace) -> None:

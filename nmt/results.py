@@ -18,6 +18,8 @@ from nmt.rare.restore import Replacement
 from nmt.rare.schemes import word_steps
 from nmt.search.backend import Forced
 from nmt.search.history import Hypothesis
+from nmt.text.marks import shown
+from nmt.text.vocabulary import is_reserved
 
 
 class _Block(NamedTuple):
@@ -62,6 +64,16 @@ class Translation(NamedTuple):
         """Each output token with the source token that it attended to most."""
         blocks = self.attention_blocks
         return [(i + s, j + t) for i, j, weights in blocks for s, t in hard_links(weights)]
+
+    def restored_tokens(self) -> list[str]:
+        """A label for each token, which for a marker shows what replaced it: `Okonkwo (unk0)`."""
+        labels, steps = list(map(shown, self.tokens)), word_steps(self.tokens)
+        for each in self.replacements:
+            if each.tokens and each.marker and is_reserved(each.marker):
+                labels[steps[each.position]] = (
+                    f"{' '.join(map(shown, each.tokens))} ({each.marker})"
+                )
+        return labels
 
     @classmethod
     def of(

@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterable, Sequence
 from copy import copy
 from functools import cached_property, partial
+from importlib.util import find_spec
 from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
@@ -14,6 +15,7 @@ import numpy as np
 
 from nmt.confidence import Confidence, Features
 from nmt.errors import UserError
+from nmt.export.folder import is_exported
 from nmt.frontend import MAX_TOKENS, Frontend
 from nmt.line.segments import Line, Segment
 from nmt.line.writing import Output
@@ -26,9 +28,10 @@ from nmt.results import Score, Translation, by_token
 from nmt.search.backend import Backend
 from nmt.search.batching import in_batches
 from nmt.search.beam import beam_search, best_combinations
+from nmt.search.forcing import force
 from nmt.search.history import Hypothesis
 from nmt.search.runaway import blocking, is_phrase, runs_on
-from nmt.search.shortlist import CandidateLists
+from nmt.search.shortlist import USUAL_FREQUENT, CandidateLists, fitted_frequent
 from nmt.settings.rare import RestoreSettings
 from nmt.settings.search import SearchSettings, check_needs
 from nmt.text.lines import MAX_LINE_LENGTH
@@ -39,7 +42,6 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 Folder = str | PathLike[str]
-_FAST_SHORTLIST = 1_000
 _MAX_HYPOTHESES = 8_192  # in one batch
 
 
@@ -52,7 +54,10 @@ class Translator:
         settings: SearchSettings | None = None,
         restore: RestoreSettings | None = None,
         confidence: Confidence | None = None,
+        frequent: int | None = None,
     ) -> None:
+        """`frequent` is the size of the shortlist that a `fast` search can do with."""
+        self._frequent = frequent or (0 if frontend.spelling else USUAL_FREQUENT)
         self.backend, self.frontend, self.dictionary = backend, frontend, dictionary or Dictionary()
         self.settings, self.confidence = settings or SearchSettings(), confidence or Confidence()
         self.writer = frontend.writer(self.dictionary, restore or RestoreSettings())
@@ -72,7 +77,10 @@ class Translator:
         restore: RestoreSettings | None = None,
         **search: Any,
     ) -> Self:
-        """Load a model folder, or several as an ensemble. Keywords are `search` settings."""
+        """Load a model folder, or several as an ensemble. Keywords are `search` settings.
+
+        An exported model runs on ONNX Runtime, unless it is in an ensemble or `device` is a GPU.
+        """
         listed = [folders] if isinstance(folders, str | PathLike) else folders
         first, *others = paths = [Path(folder) for folder in listed]
         settings = SearchSettings.parse(search)
@@ -88,11 +96,23 @@ class Translator:
                     "An ensemble's members must be trained on the same prepared text."
                 )
         stored = (path / DICTIONARY_FILE for path in paths if (path / DICTIONARY_FILE).is_file())
-        from nmt.inference.backend import TorchBackend  # slow, so after all that can be refused
+        backend: Backend  # slow to import, so after all that can be refused
+        if is_exported(first) and not others and device in ("auto", "cpu"):
+            from nmt.export.backend import OnnxBackend
 
-        backend = TorchBackend.load(paths, device, frontend.tables[1], settings)
+            backend = OnnxBackend(first, config)
+        elif not find_spec("torch"):
+            raise UserError(
+                "Without torch, this installation runs one exported model, on the CPU. "
+                f"Run `nmt export --model {first}` where the whole toolkit is installed."
+            )
+        else:
+            from nmt.inference.backend import TorchBackend
+
+            backend = TorchBackend.load(paths, device, frontend.tables[1], settings)
         dictionary = next(map(Dictionary.read, stored), None)
-        return cls(backend, frontend, dictionary, settings, restore, Confidence.load(first))
+        fitted = Confidence.load(first), fitted_frequent(first)
+        return cls(backend, frontend, dictionary, settings, restore, *fitted)
 
     def translate(
         self,
@@ -119,12 +139,16 @@ class Translator:
         so that positions are those that `nmt tokenize` gives.
         """
         if n_best is not None:
-            other = copy(self)  # shares the models
-            other.settings = SearchSettings.parse(self.settings.model_dump() | {"n_best": n_best})
-            return other.decode(lines, glossary, memory=memory, whole=whole)
+            return self.giving(n_best).decode(lines, glossary, memory=memory, whole=whole)
         if memory and not whole:
             return self.recall(memory).decode(_as_lines(lines), glossary)
         return self.decode_lines(self.read(_as_lines(lines), glossary, whole=whole))
+
+    def giving(self, n_best: int) -> Self:
+        """One that shares these models, and gives so many translations of each line."""
+        other = copy(self)
+        other.settings = SearchSettings.parse(self.settings.model_dump() | {"n_best": n_best})
+        return other
 
     def recall(self, memory: "Memory") -> "Recall":
         from nmt.memory.recall import Recall  # with the formats' readers, slow to import
@@ -162,8 +186,8 @@ class Translator:
             (self.frontend.source_ids(source), list(chain.from_iterable(target)))
             for source, target in zip(sources, spelled, strict=True)
         ]
-        size = self.settings.batch_size
-        forced = in_batches(self.backend.force, pairs, lambda p: max(len(p[0]), len(p[1])), size)
+        score_batch, size = partial(force, self.backend), self.settings.batch_size
+        forced = in_batches(score_batch, pairs, lambda p: max(len(p[0]), len(p[1])), size)
         if self.frontend.spelling:
             starts = (self.frontend.tables[0].starts(source) for source, _ in pairs)
             forced = list(map(by_token, forced, starts, spelled))
@@ -218,7 +242,7 @@ class Translator:
             return list(map(self._by_token, beams, ids)) if self.frontend.spelling else beams
 
         size = min(settings.batch_size, _MAX_HYPOTHESES // settings.beam)
-        return in_batches(search_batch, sources, len, size)
+        return in_batches(search_batch, sources, len, size, self.backend.threads)
 
     def _by_token(self, beam: list[Hypothesis], source: list[int]) -> list[Hypothesis]:
         """With attention between words, not between their pieces."""
@@ -239,7 +263,7 @@ class Translator:
     @cached_property
     def _candidate_lists(self) -> CandidateLists | None:
         implied = self.settings.fast and self.backend.gains_from_shortlist
-        frequent = self.settings.shortlist or implied * _FAST_SHORTLIST
+        frequent = self.settings.shortlist or implied * self._frequent
         if not (frequent and self.dictionary):
             return None
         translations = self.settings.shortlist_translations

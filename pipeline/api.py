@@ -5,12 +5,16 @@
 """
 
 import os
+import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from nmt.errors import UserError
+from nmt.export.folder import check_exportable
+from nmt.folder import model_files
 from nmt.formats.reading import Reading
+from nmt.model.config import ModelConfig
 from nmt.rare.dictionary import Dictionary
 from nmt.settings.text import TokenizeSettings
 from nmt.text.languages import language_pair
@@ -20,10 +24,10 @@ from pipeline.runs import chain
 from pipeline.runs.finetuning import inherit
 from pipeline.runs.plotting import plot
 from pipeline.stages.download import local_inputs
-from pipeline.stages.model import model_files
+from pipeline.stages.model import set_earlier_aside
 from pipeline.stages.stage import Run, paths_in
 from pipeline.workspace.guard import refuse_overwriting
-from pipeline.workspace.outputs import output_folder, work_folder
+from pipeline.workspace.outputs import Manifest, output_folder, work_folder
 
 if TYPE_CHECKING:
     from nmt.memory.store import Memory
@@ -208,6 +212,22 @@ def translate(
 ) -> None:
     """Translate raw text as far as the model's own output, markers and all, for `postprocess`."""
     _build("translate", load_recipe(settings), out, encoding, source=source, model=model)
+
+
+def export(model: Place, *, out: Place) -> None:
+    """Copy a model folder, with graphs that ONNX Runtime runs. `out` may be the folder itself."""
+    model, out = Path(model), Path(out)
+    check_exportable(ModelConfig.read(model).settings)
+    from nmt.export.exporter import export  # which loads torch
+
+    own, in_place = model_files(model, exported=False), out.exists() and out.samefile(model)
+    origin = Manifest.read(out).origin if in_place else None  # a run's stage stays fresh
+    with output_folder(out, own, origin, clear=not in_place) as folder:
+        copies = [Path(shutil.copy(path, folder)) for path in own]
+        export(folder)
+        set_earlier_aside(folder)
+        for path in copies if in_place else ():
+            path.unlink()
 
 
 def postprocess(translated: Place, *, model: Place, out: Place, settings: Settings = None) -> None:

@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -102,3 +103,12 @@ def broken_card(monkeypatch):
     for name in ("_fault", "_warn_once"):
         monkeypatch.setattr(devices, name, getattr(devices, name).__wrapped__)
     return state
+
+
+@pytest.fixture(scope="session")
+def exported(tmp_path_factory):
+    """A stored English-French model with its stored graphs, to be read but not changed."""
+    folder, data = tmp_path_factory.mktemp("exported"), Path(__file__).parent / "data"
+    for part in ("format-2/demo", "export-1"):
+        shutil.copytree(data / part, folder, dirs_exist_ok=True)
+    return folder

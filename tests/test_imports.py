@@ -28,7 +28,7 @@ print(*sys.modules)
             ],
             {"torch"},
         ),
-        (["nmt.documents", "nmt.memory"], {"torch"}),
+        (["nmt.documents", "nmt.memory", "pipeline.server"], {"torch"}),
         (["nmt"], {"pipeline", "typer"}),
         (["pipeline.cli", "pipeline.stages"], {"torch", "matplotlib"}),
     ],

@@ -13,6 +13,7 @@ import torch
 from nmt import Translator
 from nmt.inference.backend import TorchBackend
 from nmt.model.store import load_model
+from nmt.search.forcing import force
 
 FORMATS = sorted(Path(__file__).parent.glob("data/format-*"))
 PAIR = ([4, 5, 6, 7, 5, 4, 6], [7, 6, 5, 4, 4])
@@ -32,7 +33,7 @@ def test_a_stored_model_translates_as_it_did(stored):
 def test_every_kind_of_layer_scores_as_it_did(stored):
     folder, expected = stored
     scores = {
-        name: TorchBackend([load_model(folder / name, torch.device("cpu"))]).force([PAIR])[0]
+        name: force(TorchBackend([load_model(folder / name, torch.device("cpu"))]), [PAIR])[0]
         for name in expected["scores"]
     }
     totals = {name: sum(forced.log_probabilities) for name, forced in scores.items()}

@@ -2,33 +2,36 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
 from nmt.inference.captured import CapturedLoop
 from nmt.inference.ensemble import Ensemble
-from nmt.inference.nested import map_tensors, select_rows, to_numpy
-from nmt.inference.scoring import force
-from nmt.inference.step import begin, take_step
+from nmt.inference.model import PreparedModel
+from nmt.inference.step import Beams, Sentences, begin, read_words, take_step
+from nmt.inference.transfer import stacked, to_numpy, to_torch
 from nmt.model.devices import explaining_memory, find_device
 from nmt.model.network import Model
 from nmt.model.store import load_model
-from nmt.search.backend import Forced, Ids, Pair, SearchBatch, padded
-from nmt.search.history import Choices, History
+from nmt.search.backend import Floats, Ids, Rules, SearchBatch, padded
+from nmt.search.history import History
 from nmt.search.shortlist import Shortlist
 from nmt.settings.search import SearchSettings
 from nmt.speed.graphs import Recorder
 from nmt.speed.hardware import is_gpu, tensor_cores
 from nmt.text.vocabulary import Vocabulary
 
+_Search = tuple[Sentences, Beams]
+
 
 class TorchBackend:
     """The models are left as they are, but their weights are shared and must not change."""
+
+    threads = 1  # torch shares each product out itself
 
     def __init__(
         self,
@@ -39,7 +42,8 @@ class TorchBackend:
         capture: str | None = "search.capture",
     ) -> None:
         """`capture` names the setting that turns a GPU's graphs off, or is None if it has."""
-        self.ensemble = ensemble = Ensemble(models, markers, low_precision)
+        self._members = [PreparedModel(model, low_precision) for model in models]
+        self.ensemble = ensemble = Ensemble(self._members, markers)
         self.attends = any(model.decoder.attends for model in models)
         self.needs_length, self.length_ratio = ensemble.needs_length, ensemble.length_ratio
         self.longest_source = min(model.config.longest_source for model in models)
@@ -60,23 +64,47 @@ class TorchBackend:
         self, batch: SearchBatch[Ids], settings: SearchSettings, shortlist: Shortlist | None
     ) -> History:
         with self._running():
-            tensors, steps = map_tensors(self._on_device, batch), int(batch.longest.max())
-            task = self.ensemble, settings, tensors, steps, shortlist
-            return (self._captured and self._captured(*task)) or plain_loop(*task)
+            ensemble, steps = self.ensemble, int(batch.longest.max())
+            common, rare = shortlist or (ensemble.vocabulary_size, None)
+            inputs = to_torch((batch, rare, Rules.of(settings)), ensemble.device)
+            captured = self._captured and self._captured(ensemble, settings, common, steps, *inputs)
+            if captured:
+                return captured
+            (tensors, rare, rules), blocks = inputs, bool(settings.block_repeats)
+            search = begin(ensemble, tensors, rare, settings.beam, steps, blocks=blocks)
+            advance = partial(self._advance, rules, common)
+            return History.of(advance, search, len(batch.source), settings.beam)
 
-    def force(self, pairs: Sequence[Pair]) -> list[Forced]:
-        with self._running():
-            return force(self.ensemble, pairs)
+    def _advance(self, rules: Rules[Tensor], common: int, search: _Search) -> Any:
+        """Take steps until some sentence is done."""
+        (sentences, beams), chosen = search, []
+        while True:
+            beams, choices = take_step(self.ensemble, rules, common, sentences, beams)
+            chosen.append(choices)
+            if not (going := to_numpy(beams.live.any((1, 2)))).all():
+                return (sentences, beams), stacked(chosen), going
 
-    def summarize(self, sources: Sequence[Sequence[int]]) -> list[NDArray[np.float32]]:
+    def begin_reading(self, batch: SearchBatch[Ids]) -> tuple[_Search, Floats]:
         with self._running():
-            first = self.ensemble.members[0].model
-            return list(to_numpy(first.encode(self._on_device(padded(sources))).summary))
+            tensors, steps = to_torch(batch, self.ensemble.device), int(batch.longest.max())
+            sentences, beams = begin(self.ensemble, tensors, None, 1, steps, blocks=False)
+            return (sentences, beams), to_numpy(beams.scores.view(-1))
+
+    def read(self, state: _Search, words: Ids) -> tuple[_Search, Floats, Floats | None]:
+        with self._running():
+            beams, found = read_words(self.ensemble, to_torch(words, self.ensemble.device), *state)
+            scores, attention = to_numpy(found)
+            return (state[0], beams), scores, attention
+
+    def summarize(self, sources: Sequence[Sequence[int]]) -> list[Floats]:
+        with self._running():
+            source = to_torch(padded(sources), self.ensemble.device)
+            return list(to_numpy(self._members[0].model.encode(source).summary))
 
     def refresh(self) -> None:
-        """Keep the graphs, and follow weights that changed in place; see `InferenceModel`."""
+        """Keep the graphs, and follow weights that changed in place; see `PreparedModel`."""
         with self._running():
-            for member in self.ensemble.members:
+            for member in self._members:
                 member.refresh()
 
     @contextmanager
@@ -84,40 +112,3 @@ class TorchBackend:
         memory = explaining_memory("Lower the batch size, or the beam.")
         with torch.inference_mode(), tensor_cores(self.ensemble.device), memory:
             yield
-
-    def _on_device(self, array: Ids) -> Tensor:
-        return torch.from_numpy(array).to(self.ensemble.device)
-
-
-def plain_loop(
-    ensemble: Ensemble,
-    settings: SearchSettings,
-    batch: SearchBatch[Tensor],
-    steps: int,
-    shortlist: Shortlist | None,
-) -> History:
-    """Take steps until all sentences are done, dropping each from the batch when it is."""
-    beams, states, memories = begin(ensemble, settings, batch, steps)
-    if shortlist:
-        words, bias = (torch.from_numpy(part).to(ensemble.device) for part in shortlist[1:])
-        softmaxes = [
-            m.softmax(shortlist.common, words[shortlist.common :]) for m in ensemble.members
-        ]
-    else:
-        softmaxes, bias = ensemble.softmaxes(), None
-    history = History(len(batch.source))
-    while True:
-        step = take_step(ensemble, settings, beams, states, memories, softmaxes, bias)
-        beams, parents = step.beams, step.parents
-        if shortlist:
-            beams = beams._replace(words=words.take(beams.words))
-        chosen = beams.words, beams.scores, parents, step.attention
-        history.add(Choices(*map_tensors(to_numpy, chosen)))
-        going = beams.live.any((1, 2)).tolist()
-        if not any(going):
-            return history
-        if not all(going):
-            history.keep(going)
-            kept = torch.tensor([i for i, on in enumerate(going) if on], device=ensemble.device)
-            beams, memories, bias, parents = select_rows((beams, memories, bias, parents), kept)
-        states = select_rows(step.states, parents.view(-1))

@@ -1,11 +1,10 @@
 """Beam search replayed from CUDA graphs, since a GPU does a step faster than Python asks for it.
 
-A graph has fixed shapes. So rows and source width are rounded up to powers of two, which leaves
-few shapes, and a batch keeps its full beams and its finished sentences to the end.
+A graph has fixed shapes. So rows and widths are rounded up to powers of two, which leaves few
+shapes, and a batch keeps its finished sentences to the end.
 """
 
 import logging
-import math
 from functools import partial
 from threading import Lock
 from typing import Any
@@ -15,11 +14,11 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from nmt.inference.ensemble import Ensemble
-from nmt.inference.nested import leaves, map_tensors, select_rows, to_numpy
-from nmt.inference.step import Beams, begin, take_step
-from nmt.search.backend import SearchBatch
+from nmt.inference.step import begin, take_step
+from nmt.inference.transfer import stacked
+from nmt.search.backend import Rules, SearchBatch
 from nmt.search.history import Choices, History
-from nmt.search.shortlist import Shortlist
+from nmt.search.nested import leaves, map_arrays
 from nmt.settings.search import SearchSettings
 from nmt.speed.graphs import Recorder, Replayed, Work
 from nmt.text.vocabulary import PAD
@@ -31,7 +30,7 @@ _STEPS_BETWEEN_CHECKS = 3  # asking whether all are done stalls the GPU
 
 
 class CapturedLoop:
-    """Stands in for `plain_loop`, always with the same ensemble. Gives None for what it leaves."""
+    """Stands in for the plain loop, always with one ensemble. Gives None for what it leaves."""
 
     def __init__(self, recorder: Recorder) -> None:
         self._recorder, self._lock = recorder, Lock()
@@ -41,50 +40,50 @@ class CapturedLoop:
         self,
         ensemble: Ensemble,
         settings: SearchSettings,
-        batch: SearchBatch[Tensor],
+        common: int,
         steps: int,
-        shortlist: Shortlist | None,
+        batch: SearchBatch[Tensor],
+        rare: Tensor | None,
+        rules: Rules[Tensor],
     ) -> History | None:
-        sentences, width = batch.source.shape
         # Extra rows repeat the last sentence, so they end when it does.
+        sentences = len(batch.source)
         rows = torch.arange(_rounded(sentences), device=ensemble.device).clamp_(max=sentences - 1)
-        source = F.pad(batch.source, (0, max(_rounded(width), _NARROWEST) - width), value=PAD)
-        batch, bias = select_rows(batch._replace(source=source), rows), None
-        if shortlist:
-            bias = _over_all_words(shortlist, ensemble).index_select(0, rows)
+        source, rare = map_arrays(_widened, (batch.source, rare))
+        batch, rare = map_arrays(lambda part: part[rows], (batch._replace(source=source), rare))
         planned = _rounded(steps) if ensemble.needs_length else 0  # only there does it set a shape
-        key = (*batch.source.shape, planned, bias is None, settings)
+        key = (*(part.shape for part in leaves((batch.source, rare))), common, planned, settings)
         with self._lock:  # threads would share the buffers
             if any(search.mismatched for search, _, _ in self._graphs.values()):
                 return None
             if key not in self._graphs:
                 if len(self._graphs) == _MAX_SHAPES:
                     return None
-                new = _FixedSearch(ensemble, settings, planned)
+                new = _FixedSearch(ensemble, settings, common, planned)
                 record = partial(new.recorded, self._recorder)
                 self._graphs[key] = new, Replayed(new.start, record), Replayed(new.step, record)
             search, start, step = self._graphs[key]
-            search.store("inputs", (batch, bias))
+            search.store("inputs", (batch, rare, rules))
             start()
             chosen = []
             for taken in range(1, steps + 1):
                 step()
-                chosen.append(map_tensors(torch.clone, search.choices))
+                chosen.append(map_arrays(torch.clone, search.choices))
                 if taken % _STEPS_BETWEEN_CHECKS == 0 and not search.going():
                     break
         history = History(len(rows), settings.beam)
-        fields = [to_numpy(torch.stack(f)) for f in zip(*map(leaves, chosen), strict=True)]
-        for choices in zip(*fields, strict=True):
-            history.add(Choices(*choices))
+        history.add(stacked(chosen))
         return history
 
 
 class _FixedSearch:
     """A search of one shape. Its work passes everything on in tensors that never move."""
 
-    def __init__(self, ensemble: Ensemble, settings: SearchSettings, steps: int) -> None:
-        self._ensemble, self._settings, self._steps = ensemble, settings, steps
-        self._softmaxes = ensemble.softmaxes()
+    def __init__(
+        self, ensemble: Ensemble, settings: SearchSettings, common: int, steps: int
+    ) -> None:
+        self._ensemble, self._settings = ensemble, settings
+        self._common, self._steps = common, steps
         self._buffers: dict[str, Any] = {}
         self.mismatched = False
 
@@ -105,51 +104,39 @@ class _FixedSearch:
         """The first value makes the buffers, which is why each work's first run is not recorded."""
         if name not in self._buffers:
             clone = partial(torch.clone, memory_format=torch.contiguous_format)
-            self._buffers[name] = map_tensors(clone, nested)
+            self._buffers[name] = map_arrays(clone, nested)
         for buffer, value in zip(*map(leaves, (self._buffers[name], nested)), strict=True):
             if buffer is not value:
                 buffer.copy_(value)
 
     def start(self) -> None:
-        """Fill each beam with its empty hypothesis, then copies that nothing can continue."""
-        batch, _ = self._buffers["inputs"]
-        beams, states, memories = begin(self._ensemble, self._settings, batch, self._steps)
-        beam = self._settings.beam
-        wide = map_tensors(lambda part: part.expand(-1, beam, -1), tuple(beams[2:]))
-        beams = Beams(beams.shortest, beams.longest, *wide)
-        spare = torch.arange(beam, device=self._ensemble.device).view(1, -1, 1) > 0
-        scores, live = beams.scores.masked_fill(spare, -math.inf), beams.live & ~spare
-        states = map_tensors(
-            lambda x: x[:, None].expand(-1, beam, *x.shape[1:]).flatten(0, 1), states
-        )
-        self.store("memories", memories)
-        self.store("hypotheses", (beams._replace(scores=scores, live=live), states))
+        (batch, rare, _), settings = self._buffers["inputs"], self._settings
+        blocks = bool(settings.block_repeats)
+        search = begin(self._ensemble, batch, rare, settings.beam, self._steps, blocks=blocks)
+        self.store("sentences", search[0])
+        self.store("beams", search[1])
 
     def step(self) -> None:
-        (beams, states), (_, bias) = self._buffers["hypotheses"], self._buffers["inputs"]
-        memories = self._buffers["memories"]
-        beams, parents, attention, states = take_step(
-            self._ensemble, self._settings, beams, states, memories, self._softmaxes, bias
+        rules, search = (
+            self._buffers["inputs"][-1],
+            (self._buffers[x] for x in ("sentences", "beams")),
         )
-        self.store("hypotheses", (beams, select_rows(states, parents.view(-1))))
-        self.store("origins", (parents, attention))
+        beams, choices = take_step(self._ensemble, rules, self._common, *search)
+        self.store("beams", beams)
+        self.store("origins", (choices.parents, choices.attention))
 
     @property
-    def choices(self) -> tuple[Tensor | None, ...]:
-        beams, _ = self._buffers["hypotheses"]
-        return beams.words, beams.scores, *self._buffers["origins"]
+    def choices(self) -> Choices[Tensor]:
+        beams = self._buffers["beams"]
+        return Choices(beams.words, beams.scores, *self._buffers["origins"])
 
     def going(self) -> bool:
-        beams, _ = self._buffers["hypotheses"]
-        return bool(beams.live.any())
+        return bool(self._buffers["beams"].live.any())
 
 
 def _rounded(size: int) -> int:
     return 1 << (size - 1).bit_length()
 
 
-def _over_all_words(shortlist: Shortlist, ensemble: Ensemble) -> Tensor:
-    """The bias for the whole softmax, whose shape is the same for every batch."""
-    listed, bias = (torch.from_numpy(part).to(ensemble.device) for part in shortlist[1:])
-    whole = bias.new_full((len(bias), 1, ensemble.vocabulary_size), -math.inf)
-    return whole.scatter_reduce_(2, listed.expand_as(bias), bias, "amax")
+def _widened(ids: Tensor) -> Tensor:
+    return F.pad(ids, (0, max(_rounded(ids.shape[1]), _NARROWEST) - ids.shape[1]), value=PAD)

@@ -1,8 +1,10 @@
-"""One model, with what makes its step quick when the weights no longer change."""
+"""One model as search sees it, and what makes its step quick when the weights no longer change."""
 
-from functools import partial
+import math
+from typing import NamedTuple
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from nmt.model.decoders.base import Memory, State
@@ -10,14 +12,55 @@ from nmt.model.network import Model
 from nmt.speed.convert import for_inference
 from nmt.speed.hardware import is_gpu
 from nmt.speed.products import Product, aligned, inference_product
+from nmt.text.vocabulary import PAD
 
 _MAX_TABLE = 32_000_000  # numbers; in larger models the product that it saves is a small share
 
 
+class RareWords(NamedTuple):
+    """The softmax's rows for each sentence's own part of a shortlist."""
+
+    weight: Tensor  # [B, F, R]
+    bias: Tensor  # [B, 1, R], minus infinity for padding
+
+
 class InferenceModel:
+    def __init__(self, model: Model) -> None:
+        self.model = model
+
+    def rare_words(self, words: Tensor) -> RareWords:
+        weight = F.embedding(words, self.model.softmax_weight).transpose(1, 2).contiguous()
+        bias = F.embedding(words, self.model.softmax_bias[:, None])[..., 0]
+        return RareWords(weight, bias.where(words != PAD, -math.inf)[:, None])
+
+    def advance(
+        self, words: Tensor, state: State, memory: Memory, rare: RareWords | None, common: int
+    ) -> tuple[Tensor, Tensor | None, State]:
+        """Read words [N]. Gives the next one's log-probabilities, the attention and the state."""
+        model = self.model
+        (outputs, weights), state = model.decoder.step(self.inputs(words), state, memory)
+        embedded = model.embed(model.target_embeddings, words) if model.maxout else outputs
+        features = model.features(outputs, embedded)
+        logits = self.logits(features, common).float()
+        if rare:
+            by_sentence = features.float().unflatten(0, (rare.weight.shape[0], -1))
+            logits = torch.cat([logits, (by_sentence @ rare.weight + rare.bias).flatten(0, 1)], 1)
+        return logits.log_softmax(1), weights, state
+
+    def inputs(self, words: Tensor) -> Tensor:
+        return self.model.decoder.input(self.model.embed(self.model.target_embeddings, words))
+
+    def logits(self, features: Tensor, common: int) -> Tensor:
+        """Those of the first `common` words."""
+        model = self.model
+        return F.linear(features, model.softmax_weight[:common], model.softmax_bias[:common])
+
+
+class PreparedModel(InferenceModel):
     def __init__(self, model: Model, low_precision: bool) -> None:
-        """In `low_precision`, a CPU multiplies in 8-bit integers and a GPU in bfloat16."""
-        self.model, self._low_precision = for_inference(model, low_precision), low_precision
+        """In `low_precision`, products are in bfloat16 where it is built in."""
+        super().__init__(for_inference(model, low_precision))
+        self._low_precision = low_precision
         self._softmaxes: dict[int, Product] = {}
         self._copies: list[tuple[Tensor, Tensor]] = []
         shape = model.config.target_words, model.decoder.input_size
@@ -25,51 +68,26 @@ class InferenceModel:
         self._table = torch.empty(shape) if fits else None
         self._tabled: set[int] = set()
 
-    def advance(
-        self, words: Tensor, state: State, memory: Memory
-    ) -> tuple[Tensor, Tensor | None, State]:
-        """Read words [N], and give the softmax's features, the attention and the new state."""
-        model = self.model
-        (features, weights), state = model.decoder.step(self._inputs(words), state, memory)
-        embedded = model.embed(model.target_embeddings, words) if model.maxout else features
-        return model.features(features, embedded), weights, state
+    def inputs(self, words: Tensor) -> Tensor:
+        """A word's share of the first gates never changes, so each is computed only once."""
+        if self._table is None:
+            return super().inputs(words)
+        if new := set(words.tolist()) - self._tabled:
+            rows = torch.tensor(list(new))
+            self._table.index_copy_(0, rows, super().inputs(rows))
+            self._tabled |= new
+        return self._table.index_select(0, words)
 
-    def softmax(self, common: int, rare: Tensor | None = None) -> Product:
-        """Logits of the first `common` words, which are prepared once, then of the `rare` ones."""
+    def logits(self, features: Tensor, common: int) -> Tensor:
         if common not in self._softmaxes:
-            self._softmaxes[common] = self._logits(slice(common))
-        first = self._softmaxes[common]
-        if rare is None or not len(rare):
-            return first
-        second = self._logits(rare)
-        return lambda features: torch.cat([first(features), second(features)], 1)
-
-    def _logits(self, words: Tensor | slice) -> Product:
-        weight, bias = self.model.softmax_weight[words], self.model.softmax_bias[words]
-        product = partial(
-            inference_product, low_precision=self._low_precision, bounded=self.model.bounded
-        )
-        if not (is_gpu(weight.device) and isinstance(words, slice)):  # a list comes rounded
-            return product(weight, bias)
-        wider, count = [aligned(part, part.dtype) for part in (weight, bias)], len(weight)
-        self._copies += zip(wider, (weight, bias), strict=True)
-        logits = product(*wider)
-        return lambda features: logits(features)[:, :count].contiguous()
+            parts = [self.model.softmax_weight[:common], self.model.softmax_bias[:common]]
+            if is_gpu(features.device):
+                self._copies += ((aligned(part, part.dtype), part) for part in parts)
+                parts = [wider for wider, _ in self._copies[-2:]]
+            self._softmaxes[common] = inference_product(parts[0], parts[1], self._low_precision)
+        return self._softmaxes[common](features)[:, :common]
 
     def refresh(self) -> None:
         """Follow weights that were changed in place. That takes a GPU, and full precision."""
         for copy, original in self._copies:
             copy[: len(original)] = original
-
-    def _inputs(self, words: Tensor) -> Tensor:
-        """A word's share of the first gates never changes, so each is computed only once."""
-        if self._table is None:
-            return self._project(words)
-        if new := set(words.tolist()) - self._tabled:
-            rows = torch.tensor(list(new))
-            self._table.index_copy_(0, rows, self._project(rows))
-            self._tabled |= new
-        return self._table.index_select(0, words)
-
-    def _project(self, words: Tensor) -> Tensor:
-        return self.model.decoder.input(self.model.embed(self.model.target_embeddings, words))

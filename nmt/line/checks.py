@@ -12,7 +12,7 @@ from nmt.line.spans import Masked, find_spans, mask
 Check = Literal["numbers", "placeholders", "loops", "untranslated"]
 CHECKS: tuple[Check, ...] = get_args(Check)
 
-_FAULTS = {
+FAULTS = {
     "numbers": "the numbers differ from the source's",
     "placeholders": "the placeholders or tags differ from the source's",
     "loops": "words repeat",
@@ -45,7 +45,7 @@ def describe_failures(
         if numbers := [str(number) for number, checks in failed.items() if check in checks]:
             more = f" and {len(numbers) - limit:,} more" if limit and len(numbers) > limit else ""
             lines = "Line" if len(numbers) == 1 else "Lines"
-            yield f"{lines} {', '.join(numbers[:limit])}{more}: {_FAULTS[check]}."
+            yield f"{lines} {', '.join(numbers[:limit])}{more}: {FAULTS[check]}."
 
 
 def _spans(masked: Masked) -> Counter[tuple[str, bool]]:

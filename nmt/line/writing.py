@@ -25,7 +25,7 @@ from nmt.line.draft import (
     without_loops,
 )
 from nmt.line.markup import Tag, place_tags, seal
-from nmt.line.numbers import LITERAL, Notation
+from nmt.line.numbers import DIGIT, LITERAL, Notation
 from nmt.line.segments import Kept, Line, Segment, Style
 from nmt.line.spans import find_spans
 from nmt.line.typography import final_mark, usual_marks, with_no_break_spaces
@@ -307,7 +307,7 @@ def _traced(
     position, marker, i, word, found_by, tokens, method = found
     if i is not None:
         if method == "glossary" and i not in kept:
-            method = "copy"
+            method = "copy" if DIGIT.search(word or "") or [*tokens] == [word] else "dictionary"
         i = source.starts[i]
         word = segment.tokens[i]
     return Replacement(rows[position], marker, i, word, found_by, tokens, method)

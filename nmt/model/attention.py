@@ -105,7 +105,7 @@ class Attention(nn.Module):
 
     def forward(self, query: Tensor, source: Attended, position: Tensor) -> tuple[Tensor, Tensor]:
         """For queries [N, H] at zero-based target positions [N]: contexts and weights [N, S]."""
-        query = query.unflatten(0, (len(source.values), -1))  # [B, K, H]
+        query = query.unflatten(0, (source.values.shape[0], -1))  # [B, K, H]
         scores = self.score(query, source.keys, position) + source.bias  # [B, K, S]
         if self.window == "global":
             weights = scores.softmax(-1)

@@ -14,14 +14,6 @@ from nmt.settings.model import CellName
 CellState = tuple[Tensor, ...]  # (h,) or (h, c), each [N, H]
 
 
-class StepLinear(nn.Linear):
-    """A large product that runs at every step. If `bounded`, its inputs lie between -1 and 1."""
-
-    def __init__(self, inputs: int, outputs: int, bias: bool = True, *, bounded: bool = True):
-        super().__init__(inputs, outputs, bias)
-        self.bounded = bounded
-
-
 class Cell(nn.Module):
     gates: ClassVar[int]
     parts: ClassVar[int] = 1  # tensors in a state
@@ -29,7 +21,7 @@ class Cell(nn.Module):
     def __init__(self, size: int) -> None:
         super().__init__()
         self.size = size
-        self.recurrent = StepLinear(size, self.gates * size, bias=False)
+        self.recurrent = nn.Linear(size, self.gates * size, bias=False)
 
     @classmethod
     def start(cls, hidden: Tensor) -> CellState:
@@ -77,8 +69,8 @@ class GRUCell(Cell):
 
     def __init__(self, size: int) -> None:
         super().__init__(size)
-        self.recurrent = StepLinear(size, 2 * size, bias=False)
-        self.candidate = StepLinear(size, size, bias=False)
+        self.recurrent = nn.Linear(size, 2 * size, bias=False)
+        self.candidate = nn.Linear(size, size, bias=False)
 
     def forward(self, input_gates: Tensor, state: CellState) -> CellState:
         (h,) = state

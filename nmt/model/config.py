@@ -11,6 +11,8 @@ FORMAT = 2
 CONFIG_FILE = "model.json"
 WEIGHTS_FILE = "weights.safetensors"
 DICTIONARY_FILE = "dictionary.tsv"
+LOG_FILE = "training.jsonl"
+BUCKETS_FILE = "buckets.json"
 
 
 class ModelConfig(NamedTuple):

@@ -16,8 +16,6 @@ _NGRAM = 4  # what kernels of widths 2 and 3 span together
 class GatedRecursiveEncoder(Encoder):
     """Cho et al. 2014b: merge adjacent nodes, level by level, until one is left."""
 
-    bounded = False
-
     def __init__(self, settings: ModelSettings) -> None:
         super().__init__()
         self.width = self.summary_size = settings.hidden_size

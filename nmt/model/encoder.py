@@ -21,4 +21,3 @@ class Encoder(nn.Module):
 
     width: int
     summary_size: int
-    bounded = True  # whether what a decoder is fed from it lies between -1 and 1

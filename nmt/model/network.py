@@ -7,7 +7,6 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from nmt.model.cells import StepLinear
 from nmt.model.config import ModelConfig
 from nmt.model.convolutional import GatedRecursiveEncoder, NgramConvolution, SentenceConvolution
 from nmt.model.decoders import DECODERS
@@ -56,7 +55,7 @@ class Model(nn.Module):
         size = self.decoder.output_size
         if settings.output == "maxout":
             units = embedding_size if settings.tie_embeddings else settings.hidden_size // 2
-            self.maxout, size = StepLinear(size + embedding_size, 2 * units, bounded=False), units
+            self.maxout, size = nn.Linear(size + embedding_size, 2 * units), units
         elif settings.tie_embeddings and size != embedding_size:
             self.narrow = nn.Linear(size, embedding_size, bias=False)
         if not settings.tie_embeddings:
@@ -91,11 +90,6 @@ class Model(nn.Module):
         if self.config.shares_embeddings:
             return self.target_embeddings[: self.config.target_words]
         return self.target_embeddings if self.softmax is None else self.softmax
-
-    @property
-    def bounded(self) -> bool:
-        """Whether the softmax's features lie between -1 and 1."""
-        return self.decoder.bounded and not (self.maxout or self.narrow)
 
     def embed(self, table: Tensor | None, words: Tensor) -> Tensor:
         table = self.target_embeddings if table is None else table

@@ -9,7 +9,7 @@ from functools import partial
 import torch
 from torch import Tensor, nn
 
-from nmt.model.cells import CELLS, CellState, StepLinear
+from nmt.model.cells import CELLS, CellState
 from nmt.model.encoder import Encoded, Encoder
 from nmt.settings.model import CellName, ModelSettings
 
@@ -46,10 +46,6 @@ class Scan(nn.Module):
 
 class SteppedScan(Scan):
     """One that search also takes a position at a time."""
-
-    def __init__(self, cell: CellName, input_size: int, size: int) -> None:
-        super().__init__(cell, input_size, size)
-        self.input = StepLinear(input_size, self.input.out_features, bounded=False)
 
     def step(self, inputs: Tensor, state: CellState) -> CellState:
         return self.cell(self.input(inputs), state)
@@ -89,7 +85,7 @@ class RecurrentEncoder(Encoder):
         return Encoded(states, summary, mask, finals if self.settings.start == "encoder" else ())
 
     def _read(self, inputs: Tensor, lengths: Tensor) -> tuple[Tensor, tuple[CellState, ...]]:
-        flip = mirrored(torch.arange(len(inputs), device=inputs.device)[:, None], lengths)
+        flip = mirrored(torch.arange(inputs.shape[0], device=inputs.device)[:, None], lengths)
         finals = []
         for layer, forwards in enumerate(self.forwards):
             scans = [forwards(inputs)]

@@ -29,8 +29,6 @@ class AddAndNorm(nn.Module):
 
 
 class ResidualEncoder(RecurrentEncoder):
-    bounded = False
-
     def __init__(self, settings: ModelSettings) -> None:
         super().__init__(settings)
         self.joins = nn.ModuleList(

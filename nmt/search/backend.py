@@ -1,19 +1,20 @@
 """What search asks of whatever runs a model. Ids and NumPy arrays go in, and come out."""
 
 from collections.abc import Sequence
-from typing import Generic, NamedTuple, Protocol, TypeVar
+from typing import Any, Generic, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from nmt.search.history import History
+from nmt.search.history import Array, History
 from nmt.search.shortlist import Shortlist
 from nmt.settings.search import SearchSettings
 from nmt.text.vocabulary import EOS, PAD
 
-Array = TypeVar("Array")
 Ids = NDArray[np.int64]
+Floats = NDArray[np.float32]
 Pair = tuple[Sequence[int], Sequence[int | None]]
+OPEN = -1  # for `read`: whichever marker is likeliest
 
 
 class SearchBatch(NamedTuple, Generic[Array]):
@@ -24,15 +25,32 @@ class SearchBatch(NamedTuple, Generic[Array]):
     longest: Array  # [B]
 
 
+class Rules(NamedTuple, Generic[Array]):
+    """The settings that a step needs, as values that it can be given."""
+
+    length_penalty: Array
+    patient: Array  # whether a sentence goes on until its whole beam is finished
+    longest_repeat: Array
+
+    @staticmethod
+    def of(settings: SearchSettings) -> "Rules[NDArray[Any]]":
+        return Rules(
+            np.array([settings.length_penalty], np.float32),
+            np.array([not settings.fast or settings.n_best > 1 or settings.coverage_penalty > 0]),
+            np.array([(settings.block_repeats or 0) - 1]),
+        )
+
+
 class Forced(NamedTuple):
     log_probabilities: list[float]  # of each token, then of the end symbol
-    attention: NDArray[np.float32] | None  # [tokens + 1, S], from the step that predicts each
+    attention: Floats | None  # [tokens + 1, S], from the step that predicts each
 
 
 class Backend(Protocol):
     attends: bool
     needs_length: bool  # whether a search must be told the translation's length
     gains_from_shortlist: bool
+    threads: int  # batches that are worth running side by side
     length_ratio: float  # target tokens for each source token, in training
     longest_source: int  # in training
 
@@ -41,13 +59,13 @@ class Backend(Protocol):
     ) -> History:
         """Take beam steps until every sentence is done."""
 
-    def force(self, pairs: Sequence[Pair]) -> list[Forced]:
-        """Score targets, given without their end symbols.
+    def begin_reading(self, batch: SearchBatch[Ids]) -> tuple[Any, Floats]:
+        """A state for `read`, as nested arrays, and the log-probability of each length."""
 
-        None stands for whichever marker is likeliest, which has the probability of them all.
-        """
+    def read(self, state: Any, words: Ids) -> tuple[Any, Floats, Floats | None]:
+        """Take a given word for each sentence. Gives the state, their scores and the attention."""
 
-    def summarize(self, sources: Sequence[Sequence[int]]) -> list[NDArray[np.float32]]:
+    def summarize(self, sources: Sequence[Sequence[int]]) -> list[Floats]:
         """The encoder's summary of each source."""
 
 

@@ -35,7 +35,7 @@ def beam_search(
         tries = [(i, 2, limit + 1) for i, limit in enumerate(limits)]
     owners, shortest, longest = zip(*tries, strict=True)
     if shortlist and backend.needs_length:
-        shortlist = shortlist._replace(bias=shortlist.bias[list(owners)])
+        shortlist = shortlist._replace(rare=shortlist.rare[list(owners)])
     batch = SearchBatch(padded([sources[i] for i in owners]), np.array(shortest), np.array(longest))
     history = backend.search(batch, settings, shortlist)
     beams = history.hypotheses(settings.beam if settings.coverage_penalty else settings.n_best)

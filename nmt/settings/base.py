@@ -1,7 +1,10 @@
 """What all groups of settings share: frozen values, and errors that name the key."""
 
+import ast
+import inspect
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
+from itertools import pairwise
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -13,9 +16,7 @@ from nmt.errors import UserError
 class Section(BaseModel):
     """A group of settings. The string under each field is its description."""
 
-    model_config = ConfigDict(
-        frozen=True, extra="forbid", use_attribute_docstrings=True, allow_inf_nan=False
-    )
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     @classmethod
     def parse(cls, values: Mapping[str, Any]) -> Self:
@@ -33,6 +34,16 @@ class Section(BaseModel):
                 yield from field.annotation.fields(f"{prefix}{name}.")
             else:
                 yield prefix + name, field
+
+    @classmethod
+    def description(cls, key: str) -> str:
+        """Read from the source when asked for: pydantic would do it at every start."""
+        name, _, rest = key.partition(".")
+        if rest:
+            return cls.model_fields[name].annotation.description(rest)  # type: ignore[union-attr]
+        body = ast.parse(inspect.getsource(cls)).body[0].body  # type: ignore[attr-defined]
+        fields = (pair for pair in pairwise(body) if isinstance(pair[0], ast.AnnAssign))
+        return next(text.value.value for field, text in fields if field.target.id == name)
 
     @classmethod
     def _explain(cls, problem: Mapping[str, Any]) -> str:

@@ -12,7 +12,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from nmt.model.cells import LSTMCell, StepLinear
+from nmt.model.cells import LSTMCell
 from nmt.model.network import Model
 from nmt.model.recurrent import Scan, SteppedScan
 from nmt.model.residual import LockedDropout
@@ -58,6 +58,11 @@ def for_inference(model: Model, low_precision: bool) -> Model:
         conversions[LSTMCell] = InPlaceCell
     if has_onednn(device, dtype):
         conversions[Scan] = _at_once(PreparedScan, device, dtype)
+    return converted(model, conversions)
+
+
+def converted(model: Model, conversions: Conversions) -> Model:
+    """For use without gradients."""
     weights = {id(w): nn.Parameter(w.detach(), requires_grad=False) for w in model.parameters()}
     return _convert(deepcopy(model, weights), conversions).eval()
 
@@ -75,7 +80,7 @@ class CastLayerNorm(nn.Module):
 
 
 def _shared(device: torch.device, linear: Conversion) -> Conversions:
-    conversions: Conversions = {nn.Linear: linear, StepLinear: linear}
+    conversions: Conversions = {nn.Linear: linear}
     if is_gpu(device) and fused_cell_works(device):
         conversions[LSTMCell] = FusedCell
     return conversions

@@ -8,7 +8,6 @@ from torch import Tensor, nn
 
 from nmt.speed.checks import checked
 from nmt.speed.hardware import has_bfloat16, has_onednn, is_gpu
-from nmt.speed.int8 import has_int8, int8_product
 
 Product = Callable[[Tensor], Tensor]
 _ALIGNMENT = 64
@@ -57,15 +56,11 @@ def aligned(rows: Tensor, dtype: torch.dtype, filler: float = 0.0) -> Tensor:
     return longer
 
 
-def inference_product(
-    weight: Tensor, bias: Tensor | None, low_precision: bool, *, bounded: bool | None
-) -> Product:
-    """`bounded` is as for `int8_product`, or None for a layer that is not worth 8 bits."""
-    device = weight.device
-    if low_precision and bounded is not None and has_int8(device):
-        return int8_product(weight, bias, bounded=bounded)
-    half = low_precision and is_gpu(device) and has_bfloat16(device)
-    return prepared_product(weight, bias, torch.bfloat16 if half else torch.float32)
+def inference_product(weight: Tensor, bias: Tensor | None, low_precision: bool) -> Product:
+    """A CPU's results are in float32, since its other kernels are no faster in bfloat16."""
+    half = low_precision and has_bfloat16(weight.device)
+    product = prepared_product(weight, bias, torch.bfloat16 if half else torch.float32)
+    return (lambda x: product(x).float()) if half and not is_gpu(weight.device) else product
 
 
 class PreparedLinear(nn.Module):
@@ -73,8 +68,7 @@ class PreparedLinear(nn.Module):
 
     def __init__(self, layer: nn.Linear, low_precision: bool) -> None:
         super().__init__()
-        bounded = getattr(layer, "bounded", None)
-        self._product = inference_product(layer.weight, layer.bias, low_precision, bounded=bounded)
+        self._product = inference_product(layer.weight, layer.bias, low_precision)
 
     def forward(self, inputs: Tensor) -> Tensor:
         return self._product(inputs)

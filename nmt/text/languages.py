@@ -7,7 +7,7 @@ older codes and likely scripts come from the Unicode CLDR, through Babel.
 import re
 import unicodedata
 from collections.abc import Collection, Iterable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from nmt.errors import UserError
@@ -45,7 +45,7 @@ def language_pair(tags: Iterable[str]) -> tuple[str, str]:
     return source, target
 
 
-@cache
+@lru_cache(maxsize=1_000)
 def parse_tag(tag: str) -> Language:
     """A tag in its usual spelling, so that `deu`, `DE` and `de.UTF-8` are equal."""
     code, *subtags = re.split(r"[-_@]", re.sub(r"\.[^@]*", "", tag.strip().lower()))
@@ -60,6 +60,11 @@ def parse_tag(tag: str) -> Language:
         elif subtag.title() in _locale("en")["scripts"]:
             script = subtag.title()
     return Language(code, script, region)
+
+
+def language_name(code: str) -> str:
+    """In English; or the code itself, for one such as `lemma`."""
+    return _locale("en")["languages"][parse_tag(code).code] if is_language(code) else code
 
 
 def is_language(tag: str) -> bool:

@@ -24,6 +24,14 @@ def spelled(token: str) -> str:
     return _LITERALS.get(token, token)
 
 
+def shown(token: str) -> str:
+    """A token as a label."""
+    return (
+        spelled(bare(token)).removeprefix("⟦").removesuffix("⟧").replace(SPACE, " ").strip()
+        or SPACE
+    )
+
+
 def span_token(text: str) -> str:
     """Protected text as one token, which no vocabulary holds."""
     return f"⟦{SPACE.join(text.replace(JOIN, SPACE).split())}⟧"

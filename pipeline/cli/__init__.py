@@ -7,6 +7,7 @@ import logging
 import os
 import sys
 from importlib import import_module
+from typing import Annotated
 
 import typer
 
@@ -40,6 +41,10 @@ COMMANDS = {
         "score": "Print each pair's log-probability, tokens and perplexity.",
         "rescore": "Rank another system's n-best list again, with a model.",
     },
+    "deployment": {
+        "export": "Make a model folder that translates faster, and without torch.",
+        "serve": "Serve models over LibreTranslate's interface, with a page to try them.",
+    },
     "rare": {
         "postprocess": "Replace markers by translated or copied source words.",
         "aer": "Measure alignment error rate against gold links.",
@@ -64,6 +69,11 @@ def main() -> None:
         _app(called=next((word for word in sys.argv[1:] if word != "--"), ""))(prog_name="nmt")
     except UserError as error:
         sys.exit(f"Error: {error}")
+    except ModuleNotFoundError as error:
+        sys.exit(
+            f"Error: this needs {error.name}, which is not installed. The light install only "
+            "translates and serves; `pip install .` gives everything."
+        )
     except OSError as error:
         reason = os.strerror(error.errno) if error.errno else error
         sys.exit(f"Error: {error.filename}: {reason}." if error.filename else f"Error: {reason}.")
@@ -78,6 +88,15 @@ def _app(called: str) -> typer.Typer:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
+
+    @app.callback()
+    def options(
+        version: Annotated[
+            bool, typer.Option("--version", callback=_version, help="Print the version and exit.")
+        ] = False,
+    ) -> None:
+        pass
+
     for module, summaries in COMMANDS.items():
         for name, summary in summaries.items():
             if name == called:
@@ -87,3 +106,11 @@ def _app(called: str) -> typer.Typer:
             else:
                 app.command(name, help=summary)(lambda: None)
     return app
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"nmt-pipeline {version('nmt-pipeline')}")
+        raise typer.Exit

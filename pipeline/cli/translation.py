@@ -1,6 +1,5 @@
 """Commands that use a trained model."""
 
-import gc
 import logging
 import math
 import sys
@@ -8,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, BinaryIO, NamedTuple, TextIO
+from typing import Annotated, Any, BinaryIO, NamedTuple, TextIO
 
 from typer import Option
 
@@ -18,11 +17,9 @@ from nmt.errors import UserError
 from nmt.frontend import MAX_TOKENS, adopt_tokens
 from nmt.line.checks import Check, describe_failures
 from nmt.rare.attention import format_attention
-from nmt.rare.glossary import Glossary
 from nmt.rare.restore import format_trace
 from nmt.results import Score, Translation, format_match
 from nmt.search.nbest import Entry, read_n_best
-from nmt.text.languages import language_pair
 from nmt.text.lines import (
     MAX_LINE_LENGTH,
     display_name,
@@ -32,16 +29,12 @@ from nmt.text.lines import (
     single_spaced,
 )
 from nmt.translator import Translator
-from pipeline.cli import options
+from pipeline.cli import loading, options
 from pipeline.cli.command import with_settings
 from pipeline.cli.options import count, file, flag, opened, output, print_lines
-from pipeline.recipe import load_recipe
-from pipeline.workspace.guard import STANDARD_STREAM, refuse_overwriting
+from pipeline.workspace.guard import STANDARD_STREAM
 from pipeline.workspace.outputs import output_file
 from pipeline.workspace.parallel import blocks_of
-
-if TYPE_CHECKING:
-    from nmt.memory.store import Memory
 
 logger = logging.getLogger(__name__)
 _BATCHES_SORTED = 32  # lines for this many batches are sorted by length together
@@ -56,19 +49,11 @@ _NO_MATRIX = (
 )
 _LEFT = "left as it was, since the translation would have broken its markup or placeholders."
 
-_MODELS = "Model folder; repeat for an ensemble.  [default: model]"
-Models = Annotated[
-    list[Path],
-    Option(default_factory=lambda: ["model"], help=_MODELS, metavar="DIR", show_default=False),
-]
+Models = Annotated[list[Path], loading.models("Model folder; repeat for an ensemble.")]
 Source = Annotated[Path, file("Raw source text.")]
 BatchSize = Annotated[int | None, count("Sentences at a time (search.batch_size).")]
 Attention = Annotated[Path | None, output("Write attention weights, a JSON line each.")]
 Links = Annotated[Path | None, output("Write each token's most attended word, as i-j.")]
-Terms = Annotated[Path | None, file("Terms and their required translations.")]
-_MEMORY = "Approved translations: any corpus that `nmt download` reads. May be repeated."
-Memories = Annotated[list[str] | None, Option(help=_MEMORY, metavar="SPEC")]
-Keep = Annotated[list[str] | None, Option(help="Leave matches untranslated.", metavar="REGEX")]
 
 
 @with_settings("device", "search", "restore")
@@ -76,13 +61,13 @@ def translate(
     model: Models,
     file: options.Text = options.STDIN,
     out: Annotated[Path | None, output("File to write; standard output if left out.")] = None,
-    beam: Annotated[int | None, count("Beam width (search.beam).")] = None,
+    beam: loading.Beam = None,
     batch_size: BatchSize = None,
     n_best: Annotated[int | None, count("Print N translations a line, Moses style.")] = None,
-    fast: Annotated[bool, flag("--fast", "Quicker, a little less exact (search.fast).")] = False,
-    memory: Memories = None,
-    glossary: Terms = None,
-    keep: Keep = None,
+    fast: loading.Fast = False,
+    memory: loading.Memories = None,
+    glossary: loading.Terms = None,
+    keep: loading.Keep = None,
     keep_markers: Annotated[bool, flag("--keep-markers", "Print unrestored tokens.")] = False,
     attention: Attention = None,
     links: Links = None,
@@ -104,13 +89,11 @@ def translate(
         )
     out = None if out == STANDARD_STREAM else out
     search = {"beam": beam, "batch_size": batch_size, "n_best": n_best, "fast": fast or None}
-    translator = _load(model, settings, search, attention or links)
+    translator = loading.load(model, settings, search, attention or links)
     extras = attention, links, trace, confidence
     outputs = [STANDARD_STREAM, out, *extras]
-    known = _open_memory(memory, translator, settings, encoding, outputs) if memory else None
-    terms = Glossary(keep=keep) if keep else None
-    if glossary:
-        terms = Glossary.read(glossary, keep or (), encoding, translator.frontend.langs)
+    known = loading.open_memory(memory, translator, settings, encoding, outputs)
+    terms = loading.read_terms(glossary, keep, translator, encoding)
     with ExitStack() as stack:
         text = stack.enter_context(output_file(out)) if out else sys.stdout.buffer
         others = (stack.enter_context(opened(path)) for path in extras)
@@ -214,7 +197,7 @@ def score(
     settings: options.Set = None,
     encoding: options.Encoding = "utf-8",
 ) -> None:
-    translator = _load(model, settings, {"batch_size": batch_size}, attention or links)
+    translator = loading.load(model, settings, {"batch_size": batch_size}, attention or links)
     pairs = list(read_parallel(source, target, encoding=encoding))  # unequal files fail at once
     total, tokens = 0.0, 0
     with opened(attention) as weights, opened(links) as linked:
@@ -243,7 +226,7 @@ def rescore(
 ) -> None:
     lines = list(read_lines(source, encoding))
     entries = list(read_n_best(n_best, lines, encoding))
-    translator = _load(model, settings, {"batch_size": batch_size})
+    translator = loading.load(model, settings, {"batch_size": batch_size})
     ranked: list[list[Entry]] = [[] for _ in lines]
     for block in blocks_of(entries, _BATCHES_SORTED * translator.settings.batch_size):
         scores = translator.score([lines[e.sentence] for e in block], [e.text for e in block])
@@ -252,38 +235,6 @@ def rescore(
     for entries in ranked:
         entries.sort(key=lambda entry: -entry.score)
         print_lines([entries[0].text if entries else ""] if best else map(str, entries))
-
-
-def _load(
-    models: list[Path], settings: list[str] | None, search: dict[str, Any], aligns: object = False
-) -> Translator:
-    recipe = load_recipe(settings, {f"search.{key}": value for key, value in search.items()})
-    # The collector's walks through torch's objects took a third of a one-line job.
-    gc.disable()
-    loaded = Translator.load(models, recipe.device, recipe.restore, **recipe.search.model_dump())
-    gc.freeze()
-    gc.enable()
-    if aligns and not loaded.backend.attends:
-        raise UserError("This model has no attention, so it gives no --attention or --links.")
-    return loaded
-
-
-def _open_memory(
-    specs: list[str],
-    translator: Translator,
-    settings: list[str] | None,
-    encoding: str,
-    outputs: list[Path | None],
-) -> "Memory":
-    from nmt.formats.reading import Reading
-    from pipeline.workspace.memories import memory_files, open_memory
-
-    recipe, langs = load_recipe(settings), translator.frontend.langs
-    if recipe.langs and language_pair(recipe.langs) != langs:
-        raise UserError(f"The model translates {langs[0]} to {langs[1]}. Set langs to those.")
-    reading = Reading(recipe.langs or langs, recipe.data.columns, encoding)
-    refuse_overwriting(memory_files(specs, reading), outputs)
-    return open_memory(specs, reading)
 
 
 def _score_pairs(translator: Translator, pairs: list[Any], tokenized: bool) -> list[Score]:

@@ -35,6 +35,8 @@ class Recipe(Section):
     """Fit unset sizes, epochs and tokenizers to corpus and hardware; on without a recipe file."""
     minutes: PositiveFloat | None = None
     """About how long a run should take. Training is made as long as that allows on this machine."""
+    export: bool = False
+    """Also export the model for ONNX Runtime, which then translates with it on the CPU."""
     data: DataSettings = DataSettings()
     filter: FilterSettings = FilterSettings()
     backtranslate: BacktranslateSettings = BacktranslateSettings()

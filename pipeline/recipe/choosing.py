@@ -13,11 +13,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from nmt.cores import usable_cores
 from nmt.text.lines import MAX_LINE_LENGTH, read_blocks, read_parallel, write_lines
 from nmt.text.survey import suited_kind
 from nmt.text.tokenizers import make_tokenizer
 from pipeline.recipe import Recipe, by_key
 from pipeline.recipe.defaults import (
+    EXPORT_FROM,
     GPU_CORES,
     YIELD_TO,
     allows_pieces,
@@ -26,7 +28,6 @@ from pipeline.recipe.defaults import (
 )
 from pipeline.recipe.reference import recipe_lines
 from pipeline.workspace.cache import Task, ensure
-from pipeline.workspace.parallel import usable_cores
 
 logger = logging.getLogger(__name__)
 _CHOICES_FILE, _RECIPE_FILE = "choices.json", "recipe.toml"
@@ -87,6 +88,8 @@ def choose(
     settings: dict[str, Any] = {"tokenize.kind": kind}
     if target_kind != kind:
         settings["tokenize.target_kind"] = target_kind
+    if not gpu and tokens > EXPORT_FROM:
+        settings["export"] = True
     choices = {"settings": settings | suited_settings(pairs, tokens, gpu=gpu)}
     time = minutes and minutes * (GPU_CORES if gpu else usable_cores())
     spelling = open_settings(pairs, tokens, gpu=gpu, core_minutes=time)

@@ -69,6 +69,7 @@ _OPEN_DROPOUT = ((2, 0.0), (16, 0.1), (50, 0.2), (inf, 0.3))  # by epochs
 GPU_CORES = 100  # that a card is taken to be worth
 _GPU_WORK = 25  # times a CPU's, unless the user says
 
+EXPORT_FROM = 5e4  # target tokens; with fewer, exporting would be much of the wait
 _MAX_EPOCHS = 40
 _MIN_UPDATES = 2_000  # reached by smaller batches, as far as they go
 _MIN_BATCH = 16
@@ -76,6 +77,7 @@ _GPU_PASS_TOKENS = 20_000  # with which every row fits a card of 8 GB, even in f
 
 # Choices that start with a key are left out when the user gives one of its settings.
 YIELD_TO = {
+    "export": ("model.preset", "model.encoder", "model.cell", "model.start"),
     "model.": ("model.preset",),
     "tokenize.target_kind": ("tokenize.kind",),
     "train.learning_rate": ("train.optimizer", "model.preset", "model.hidden_size", "model.layers"),

@@ -20,7 +20,7 @@ def describe_settings(sections: Collection[str] = ()) -> Iterator[Description]:
     """The settings of these sections, or all of them."""
     for key, field in Recipe.fields():
         if not sections or key in sections or key.partition(".")[0] in sections:
-            text = " ".join((field.description or "").split())
+            text = " ".join(Recipe.description(key).split())
             if choices := _choices(field.annotation):
                 text += f" One of: {', '.join(choices)}."
             default = "" if field.default is None else json.dumps(field.default).strip('"')

@@ -17,7 +17,9 @@ from typing import Any
 
 import torch
 
+from nmt.cores import usable_cores
 from nmt.errors import UserError
+from nmt.folder import model_files
 from nmt.model.devices import find_device
 from nmt.model.store import load_weights
 from nmt.settings.search import check_needs
@@ -28,12 +30,11 @@ from pipeline.runs import chain
 from pipeline.runs.finetuning import inherit
 from pipeline.runs.variants import TRAINING, Variant
 from pipeline.stages.inspect import gradients, training_log
-from pipeline.stages.model import model_files
 from pipeline.stages.stage import Run, files_of, find_stage
 from pipeline.stages.translate import SPEED_FILE
 from pipeline.workspace.cache import Task, ensure
 from pipeline.workspace.outputs import locked
-from pipeline.workspace.parallel import map_blocks, usable_cores
+from pipeline.workspace.parallel import map_blocks
 
 
 def compare(recipe: Recipe, variants: Sequence[Variant], out: Path) -> None:

@@ -8,7 +8,7 @@ import torch
 
 from nmt.errors import UserError
 from nmt.frontend import Frontend
-from nmt.model.config import WEIGHTS_FILE, ModelConfig
+from nmt.model.config import BUCKETS_FILE, LOG_FILE, WEIGHTS_FILE, ModelConfig
 from nmt.model.devices import explaining_memory, find_device
 from nmt.model.network import Model
 from nmt.model.store import load_weights, save_model
@@ -23,16 +23,16 @@ from nmt.training.mixture import MIXTURE_FILE
 from nmt.training.update import LESS_MEMORY
 from nmt.training.validation import DevSet
 from pipeline.recipe import Recipe
-from pipeline.stages.bucket import DEV_FILES, SUMMARY_FILE
+from pipeline.stages.bucket import DEV_FILES
 from pipeline.workspace.outputs import fingerprint
-from pipeline.workspace.progress import LOG_FILE, stop_requests, watching
+from pipeline.workspace.progress import stop_requests, watching
 
 logger = logging.getLogger(__name__)
 
 
 def train(recipe: Recipe, data: Path, work: Path, out: Path) -> None:
     """Write a model without a dictionary. Checkpoints and the live log stay in `work`."""
-    if not (data / SUMMARY_FILE).is_file():
+    if not (data / BUCKETS_FILE).is_file():
         raise UserError(f"{data} is not a folder that `nmt bucket` wrote.")
     settings, seed = recipe.train, recipe.seed
     device, frontend, corpus = find_device(recipe.device), Frontend.load(data), BucketedCorpus(data)
@@ -52,7 +52,7 @@ def train(recipe: Recipe, data: Path, work: Path, out: Path) -> None:
         save_model(model.config, weights, out)
         frontend.save(out)
         shutil.copyfile(log, out / LOG_FILE)
-        shutil.copyfile(data / SUMMARY_FILE, out / SUMMARY_FILE)
+        shutil.copyfile(data / BUCKETS_FILE, out / BUCKETS_FILE)
 
 
 def pace(recipe: Recipe, data: Path, duration: float) -> tuple[int, float]:

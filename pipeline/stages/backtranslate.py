@@ -13,11 +13,11 @@ from pathlib import Path
 from tqdm import tqdm
 
 from nmt.filter.repair import is_escaped, repair
+from nmt.folder import model_files
 from nmt.text.lines import normalize, read_blocks, read_lines, write_lines
 from nmt.translator import Translator
 from pipeline.corpora.counts import COUNTS, read_corpora, read_counts, write_counts
 from pipeline.recipe import Recipe
-from pipeline.stages.model import model_files
 from pipeline.stages.stage import SIDES, Pair, Run, stage
 from pipeline.workspace.outputs import fingerprint
 from pipeline.workspace.parallel import blocks_of

@@ -13,6 +13,7 @@ import numpy as np
 from nmt.align.links import parse_links_within, source_positions
 from nmt.errors import UserError
 from nmt.frontend import MAX_TOKENS, Frontend
+from nmt.model.config import BUCKETS_FILE
 from nmt.rare.files import at_line, split_tokens
 from nmt.settings.rare import SchemeName
 from nmt.text.lines import read_parallel, write_lines
@@ -28,7 +29,6 @@ from pipeline.stages.vocab import count_file
 from pipeline.workspace.parallel import blocks_of, map_blocks
 
 logger = logging.getLogger(__name__)
-SUMMARY_FILE = "buckets.json"
 DEV_FILES = ("dev.source", "dev.target")
 
 
@@ -83,7 +83,7 @@ def build(
         for side, name in enumerate(DEV_FILES):
             write_lines(out / name, (" ".join(split_tokens(pair[side])) for pair in pairs))
     summary = corpus.summary()
-    (out / SUMMARY_FILE).write_text(json.dumps(summary, indent=1), encoding="utf-8")
+    (out / BUCKETS_FILE).write_text(json.dumps(summary, indent=1), encoding="utf-8")
     logger.info(
         f"{len(corpus):,} pairs in {len(summary['buckets'])} length buckets, "
         f"with {summary['padding']:.1%} padding."

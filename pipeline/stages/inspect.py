@@ -12,13 +12,13 @@ from typing import Any
 from nmt.errors import UserError
 from nmt.evaluation.inspection import coverage, principal_components
 from nmt.frontend import Frontend
+from nmt.model.config import LOG_FILE
 from nmt.text.lines import display_name, read_lines, read_text
 from nmt.text.marks import bare
 from nmt.translator import Translator
 from pipeline.recipe import Recipe
 from pipeline.report.saved import INSPECTION, write_metrics
 from pipeline.stages.stage import stage
-from pipeline.workspace.progress import LOG_FILE
 
 _HEAT_MAP_LENGTHS = (8, 14, 20)  # source tokens
 _MAX_HEAT_MAP_SIDE = 60  # tokens; beyond that, no label can be read

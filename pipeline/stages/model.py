@@ -1,21 +1,22 @@
-"""Put a trained model, its dictionary and its confidence in the folder that users load."""
+"""Put a trained model, its dictionary and what is fitted on dev in the folder that users load."""
 
 import filecmp
 import logging
 import shutil
 from pathlib import Path
 
-from nmt.confidence import CONFIDENCE_FILE, Confidence, Features
+from nmt.confidence import Confidence, Features
+from nmt.errors import UserError
+from nmt.folder import model_files
 from nmt.frontend import Frontend
-from nmt.model.config import CONFIG_FILE, DICTIONARY_FILE, WEIGHTS_FILE
+from nmt.model.config import DICTIONARY_FILE, WEIGHTS_FILE
 from nmt.rare.dictionary import Dictionary
 from nmt.rare.rendering import translate_word
+from nmt.search.shortlist import fit_frequent
 from nmt.text.lines import read_parallel
 from pipeline.recipe import Recipe
-from pipeline.stages.bucket import SUMMARY_FILE
 from pipeline.stages.stage import Pair, stage
 from pipeline.workspace.outputs import unused_name
-from pipeline.workspace.progress import LOG_FILE
 
 logger = logging.getLogger(__name__)
 _FITTED_LINES = 1_000  # at most
@@ -23,6 +24,7 @@ _LONGEST = 2_000  # characters, in a line that is used for that
 
 
 @stage(
+    settings=["export"],
     version=2,
     outputs={"model": ".", "source_vocab": "source.vocab"},
     reads=lambda run: [
@@ -40,7 +42,6 @@ def build(
     out: Path,
 ) -> None:
     """The first dictionary to know a word decides it. Another model in the way is moved aside."""
-    home = out.parent  # whose files `out` will replace
     for path in model_files(trained) if trained != out else ():
         shutil.copyfile(path, out / path.name)
     given = (each for each in (dictionary, *_inherited(recipe)) if each is not None)
@@ -48,7 +49,15 @@ def build(
     if dictionaries:
         _in_use(Dictionary.merged(dictionaries), Frontend.load(out)).write(out / DICTIONARY_FILE)
     if raw_dev:
-        _fitted_confidence(out, raw_dev, recipe.device).save(out)
+        _fit(out, raw_dev, recipe.device)
+    if recipe.export:
+        _export(out)
+    set_earlier_aside(out)
+
+
+def set_earlier_aside(out: Path) -> None:
+    """Keep any other model in the folder whose files those of `out` will replace."""
+    home = out.parent
     old = home / WEIGHTS_FILE
     if old.is_file() and not filecmp.cmp(old, out / WEIGHTS_FILE, shallow=False):
         aside = unused_name(home.resolve(), "previous")
@@ -64,8 +73,18 @@ def _inherited(recipe: Recipe) -> list[Path]:
     return list(recipe.base.glob(DICTIONARY_FILE)) if recipe.base else []
 
 
-def _fitted_confidence(model: Path, dev: Pair, device: str) -> Confidence:
-    """From the default search, so that other search settings do not change the model."""
+def _export(model: Path) -> None:
+    """The model is whole without its graphs, so a training is not lost for their sake."""
+    from nmt.export.exporter import export
+
+    try:
+        export(model)
+    except UserError as error:
+        logger.warning(error)
+
+
+def _fit(model: Path, dev: Pair, device: str) -> None:
+    """The confidence and the shortlist, by the default search, so that others change no model."""
     from sacrebleu import CHRF
 
     from nmt.translator import Translator
@@ -76,10 +95,14 @@ def _fitted_confidence(model: Path, dev: Pair, device: str) -> Confidence:
     frontend, decoded = translator.frontend, translator.decode(pair[0] for pair in pairs)
     rows = [(best, pair[1]) for (best, *_), pair in zip(decoded, pairs, strict=True) if best.source]
     chrf = CHRF(lowercase=frontend.target_tokenizer.lowercase).sentence_score
-    return Confidence.fit(
+    Confidence.fit(
         [Features.of(best, frontend.source_vocabulary) for best, _ in rows],
         [chrf(best.text, [reference]).score for best, reference in rows],
-    )
+    ).save(model)
+    if translator.dictionary:
+        outputs = ((best.source, best.tokens) for best, _ in rows)
+        translations = translator.settings.shortlist_translations
+        fit_frequent(translator.dictionary, frontend.tables[1], translations, outputs, model)
 
 
 def _in_use(dictionary: Dictionary, frontend: Frontend) -> Dictionary:
@@ -94,9 +117,3 @@ def _in_use(dictionary: Dictionary, frontend: Frontend) -> Dictionary:
         if used or word in frontend.source_vocabulary:
             rows += [e for e in dictionary.entries(word) if e.target == used or e.target in known]
     return Dictionary(rows)
-
-
-def model_files(folder: Path) -> list[Path]:
-    names = CONFIG_FILE, WEIGHTS_FILE, DICTIONARY_FILE, CONFIDENCE_FILE, LOG_FILE, SUMMARY_FILE
-    paths = [*(folder / name for name in names), *Frontend.files(folder)]
-    return [path for path in paths if path.is_file()]

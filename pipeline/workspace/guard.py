@@ -31,7 +31,7 @@ def identities(inputs: Iterable[Path | None]) -> set[object]:
     files = []
     for path in filter(None, inputs):
         if path.is_dir():
-            from pipeline.stages.model import model_files
+            from nmt.folder import model_files
 
             files += model_files(path)
         else:

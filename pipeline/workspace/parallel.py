@@ -11,6 +11,7 @@ from concurrent.futures.process import BrokenProcessPool
 from itertools import chain, islice
 from typing import Any, TypeVar
 
+from nmt.cores import usable_cores
 from nmt.errors import UserError
 
 Block = TypeVar("Block")
@@ -19,12 +20,6 @@ Item = TypeVar("Item")
 
 _MAX_WORKERS = 16  # the one process that reads and writes cannot feed more
 _function: Callable[[Any], Any]  # set in each worker
-
-
-def usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 def blocks_of(items: Iterable[Item], size: int = 5_000) -> Iterator[list[Item]]:

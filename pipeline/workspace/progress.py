@@ -17,7 +17,6 @@ if TYPE_CHECKING:  # a fresh run reads LOG_FILE, and never loads torch
     from nmt.training.loop import Record, Trainer
 
 logger = logging.getLogger(__name__)
-LOG_FILE = "training.jsonl"
 _SECONDS_BETWEEN_LINES = 30  # where standard error is no terminal, and so shows no bar
 
 

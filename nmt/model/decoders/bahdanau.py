@@ -4,10 +4,9 @@ Charniak's attention by position alone goes in the same order.
 """
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from nmt.model.attention import Attended
-from nmt.model.cells import StepLinear
 from nmt.model.decoders.base import Decoded
 from nmt.model.decoders.stacked import Stack, StackedDecoder, for_each_hypothesis
 from nmt.model.encoder import Encoded, Encoder
@@ -24,7 +23,7 @@ class BahdanauDecoder(StackedDecoder):
         size, self.combine = settings.hidden_size, None
         # The paper's output reads the context. Without its maxout layer, this one does.
         if settings.attention == "additive" and settings.output != "maxout":
-            self.combine = StepLinear(encoder.width + size, size, bounded=encoder.bounded)
+            self.combine = nn.Linear(encoder.width + size, size)
 
     def start(self, encoded: Encoded, target_lengths: Tensor, steps: int) -> tuple[Stack, _Memory]:
         stack, summary = self.first_state(encoded)
@@ -33,7 +32,7 @@ class BahdanauDecoder(StackedDecoder):
     def step(self, word: Tensor, state: Stack, memory: _Memory) -> tuple[Decoded, Stack]:
         source, summary = memory
         context, weights = self.attention(state.top, source, state.position)
-        fed = [context, *for_each_hypothesis(summary, len(word))]
+        fed = [context, *for_each_hypothesis(summary, word.shape[0])]
         stack = self.recur(word, fed, state)
         if not self.combine:
             return self.emit(stack, fed, weights), stack

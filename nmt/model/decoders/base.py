@@ -24,7 +24,6 @@ class Decoder(nn.Module):
 
     attends = False
     needs_length = False  # whether it models a translation given its length
-    bounded = False  # whether every output lies between -1 and 1
     stepwise = True  # whether training loops over the step
     input: nn.Module  # the part of a step that depends on the previous word's embedding alone
     input_size: int  # of what that gives

@@ -30,7 +30,7 @@ class RCTMDecoder(StackedDecoder):
         columns, summary = memory
         positions = state.position.view(len(columns), -1).T  # [K, B]
         column = take(columns.transpose(0, 1), positions).transpose(0, 1).flatten(0, 1)
-        fed = [column, *for_each_hypothesis(summary, len(word))]
+        fed = [column, *for_each_hypothesis(summary, word.shape[0])]
         stack = self.recur(word, fed, state)
         return self.emit(stack, fed), stack
 

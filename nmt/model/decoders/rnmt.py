@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from nmt.model.attention import masking_bias
-from nmt.model.cells import CELLS, CellState, StepLinear
+from nmt.model.cells import CELLS, CellState
 from nmt.model.decoders.base import Decoded, Decoder
 from nmt.model.encoder import Encoded, Encoder
 from nmt.model.recurrent import SteppedScan
@@ -37,8 +37,8 @@ class MultiHeadAttention(nn.Module):
         super().__init__()
         self.heads, self.scale = heads, (size // heads) ** -0.5
         self.key_value = nn.Linear(width, 2 * size)
-        self.query = StepLinear(size, size, bounded=False)
-        self.output = StepLinear(size, size, bounded=False)
+        self.query = nn.Linear(size, size)
+        self.output = nn.Linear(size, size)
 
     def remember(self, states: Tensor) -> _Source:
         keys, values = self.key_value(states).float().unflatten(2, (2, self.heads, -1)).unbind(2)
@@ -81,21 +81,21 @@ class RNMTDecoder(Decoder):
         inputs = [settings.embedding_size] + [size] * (settings.layers - 1)
         self.layers = nn.ModuleList(_Layer(settings, each, encoder.width) for each in inputs)
         self.feed_forward = nn.Sequential(
-            StepLinear(size, 2 * size, bounded=False),
+            nn.Linear(size, 2 * size),
             nn.ReLU(),
-            StepLinear(2 * size, size, bounded=False),
+            nn.Linear(2 * size, size),
         )
         self.after_feed_forward = AddAndNorm(size, settings.dropout)
 
     def start(self, encoded: Encoded, target_lengths: Tensor, steps: int) -> tuple[_State, _Memory]:
         sources = tuple(layer.attention.remember(encoded.states) for layer in self.layers)
-        zeros = encoded.states.new_zeros(len(encoded.states), self.output_size)
+        zeros = encoded.states.new_zeros(encoded.states.shape[0], self.output_size)
         state = (CELLS[self.settings.cell].start(zeros),) * len(self.layers)
         return state, (masking_bias(encoded.mask, torch.float32)[:, None, None], sources)
 
     def step(self, word: Tensor, state: _State, memory: _Memory) -> tuple[Decoded, _State]:
         (bias, sources), states = memory, []
-        x = word.unflatten(0, (len(bias), -1))  # [B, K, E]
+        x = word.unflatten(0, (bias.shape[0], -1))  # [B, K, E]
         for layer, before, source in zip(self.layers, state, sources, strict=True):
             states.append(layer.scan.step(x.flatten(0, 1), before))
             x, weights = layer.attend(x, states[-1][0].unflatten(0, x.shape[:2]), source, bias)

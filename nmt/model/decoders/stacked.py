@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from nmt.model.attention import Attention
-from nmt.model.cells import CELLS, CellState, StepLinear
+from nmt.model.cells import CELLS, CellState
 from nmt.model.decoders.base import Decoded, Decoder
 from nmt.model.encoder import Encoded, Encoder
 from nmt.settings.model import ModelSettings
@@ -31,10 +31,10 @@ class StackedDecoder(Decoder):
         gates, summary_size = cell.gates * size, encoder.summary_size
         self.cells = nn.ModuleList(cell(size) for _ in range(settings.layers))
         self.input, self.input_size = nn.Linear(settings.embedding_size, gates), gates
-        self.between = nn.ModuleList(StepLinear(size, gates) for _ in range(settings.layers - 1))
+        self.between = nn.ModuleList(nn.Linear(size, gates) for _ in range(settings.layers - 1))
         if self.attends:
             self.attention = Attention(settings, encoder.width)
-        self.dropout, self.bounded = nn.Dropout(settings.dropout), encoder.bounded
+        self.dropout = nn.Dropout(settings.dropout)
 
         self.condense = self.bridge = None
         if settings.feed_summary and settings.recurrent_encoder:  # Cho 2014a: c = tanh(V h)
@@ -42,7 +42,7 @@ class StackedDecoder(Decoder):
         if settings.start == "summary":
             self.bridge = nn.Linear(summary_size, settings.layers * size)
         fed_size += summary_size * settings.feed_summary
-        self.feed = StepLinear(fed_size, gates, False, bounded=self.bounded) if fed_size else None
+        self.feed = nn.Linear(fed_size, gates, bias=False) if fed_size else None
         self.output_size = size + fed_size * (settings.output == "maxout")
 
     def first_state(self, encoded: Encoded) -> tuple[Stack, Tensor | None]:
@@ -51,10 +51,10 @@ class StackedDecoder(Decoder):
         if self.condense:
             summary = self.condense(summary).tanh()
         if not layers:
-            shape = (len(summary), len(self.cells), self.settings.hidden_size)
+            shape = (summary.shape[0], len(self.cells), self.settings.hidden_size)
             hidden = self.bridge(summary).tanh() if self.bridge else summary.new_zeros(shape)
             layers = tuple(map(CELLS[self.settings.cell].start, hidden.view(shape).unbind(1)))
-        position = summary.new_zeros(len(summary), dtype=torch.long)
+        position = summary.new_zeros(summary.shape[0], dtype=torch.long)
         return Stack(layers, position), summary if self.settings.feed_summary else None
 
     def recur(self, word: Tensor, fed: list[Tensor], stack: Stack) -> Stack:
@@ -77,4 +77,4 @@ def for_each_hypothesis(summary: Tensor | None, hypotheses: int) -> list[Tensor]
     """The summary as [N, W], in a list that is empty if there is none."""
     if summary is None:
         return []
-    return [summary[:, None].expand(-1, hypotheses // len(summary), -1).flatten(0, 1)]
+    return [summary[:, None].expand(-1, hypotheses // summary.shape[0], -1).flatten(0, 1)]

@@ -6,8 +6,8 @@ import torch
 import torch.nn.functional as F
 from toys import ARCHITECTURES, sentences, toy_model
 
-from nmt.inference import scoring
 from nmt.inference.backend import TorchBackend
+from nmt.search.forcing import force
 from nmt.text.vocabulary import EOS
 
 PAIRS = list(zip(sentences(6), sentences(6, seed=1), strict=True))
@@ -28,7 +28,7 @@ def test_scores_are_those_of_the_plain_model(name, low_precision, tolerance):
     model = toy_model(**ARCHITECTURES[name])
     expected = [plain_scores(model, *pair) for pair in PAIRS]
     for forced, plain in zip(
-        TorchBackend([model], low_precision=low_precision).force(PAIRS), expected, strict=True
+        force(TorchBackend([model], low_precision=low_precision), PAIRS), expected, strict=True
     ):
         tokens = slice(
             -1 if model.decoder.needs_length else None
@@ -37,11 +37,10 @@ def test_scores_are_those_of_the_plain_model(name, low_precision, tolerance):
 
 
 @pytest.mark.parametrize("members", [1, 2])
-def test_blocks_and_neighbours_do_not_change_the_scores_of_open_markers(members, monkeypatch):
-    monkeypatch.setitem(scoring._LOGITS_AT_ONCE, "cpu", 0)
+def test_neighbours_do_not_change_the_scores_of_open_markers(members):
     backend = TorchBackend([toy_model(seed) for seed in range(members)], markers=3)
     pairs = [(source, [None if word < 7 else word for word in t]) for source, t in PAIRS] * 4
-    for pair, together in zip(pairs, backend.force(pairs), strict=True):
-        (alone,) = backend.force([pair])
+    for pair, together in zip(pairs, force(backend, pairs), strict=True):
+        (alone,) = force(backend, [pair])
         assert np.isfinite(alone.log_probabilities).all()
         assert together.log_probabilities == pytest.approx(alone.log_probabilities, abs=1e-5)

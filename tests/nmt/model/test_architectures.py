@@ -9,6 +9,7 @@ from nmt.inference.backend import TorchBackend
 from nmt.model.decoders import DECODERS
 from nmt.model.store import load_model, save_model
 from nmt.search.beam import beam_search
+from nmt.search.forcing import force
 from nmt.settings.search import SearchSettings
 
 SEARCH = SearchSettings(beam=3, n_best=3, max_length_ratio=0.5)
@@ -49,7 +50,7 @@ def test_search_scores_and_attention_equal_the_forced_ones(architecture):
     backend = TorchBackend([toy_model(**architecture)])
     beams = beam_search(backend, SOURCES, SEARCH)
     found = [(source, h) for source, beam in zip(SOURCES, beams, strict=True) for h in beam]
-    forced = backend.force([(source, h.words) for source, h in found])
+    forced = force(backend, [(source, h.words) for source, h in found])
     assert len(forced) == SEARCH.beam * len(SOURCES)
     for (_, hypothesis), scored in zip(found, forced, strict=True):
         assert hypothesis.log_probability == pytest.approx(sum(scored.log_probabilities), abs=1e-3)

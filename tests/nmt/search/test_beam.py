@@ -11,6 +11,7 @@ from nmt.inference.backend import TorchBackend
 from nmt.inference.step import top
 from nmt.search import beam
 from nmt.search.beam import beam_search, best_combinations
+from nmt.search.forcing import force
 from nmt.search.history import Hypothesis
 from nmt.search.shortlist import Shortlist
 from nmt.settings.search import SearchSettings
@@ -20,7 +21,7 @@ SOURCES = sentences(6)
 
 
 def log_probabilities(backend, source, targets):
-    return [sum(f.log_probabilities) for f in backend.force([(source, t) for t in targets])]
+    return [sum(f.log_probabilities) for f in force(backend, [(source, t) for t in targets])]
 
 
 @pytest.mark.parametrize("penalty", [0.0, 1.0])
@@ -55,8 +56,8 @@ def test_a_beam_of_one_is_greedy():
         words = []
         while len(words) < 2 * len(source) + 10:
             options = [w for w in range(WORDS) if w not in (PAD, BOS, EOS)]
-            *going_on, ending = backend.force(
-                [(source, [*words, w]) for w in options] + [(source, words)]
+            *going_on, ending = force(
+                backend, [(source, [*words, w]) for w in options] + [(source, words)]
             )
             gains = [forced.log_probabilities[len(words)] for forced in going_on]
             if words and ending.log_probabilities[-1] > max(gains):
@@ -96,7 +97,7 @@ def test_an_ensemble_of_different_architectures_averages_probabilities():
     models = [toy_model(preset=preset) for preset in ("bahdanau", "sutskever", "luong-local-p")]
     source = SOURCES[0]
     ((best, *_),) = beam_search(TorchBackend(models), [source], SearchSettings())
-    alone = [TorchBackend([model]).force([(source, best.words)])[0] for model in models]
+    alone = [force(TorchBackend([model]), [(source, best.words)])[0] for model in models]
     mean = np.exp([forced.log_probabilities for forced in alone]).mean(0)
     assert best.log_probability == pytest.approx(np.log(mean).sum(), abs=1e-3)
     attention = (alone[0].attention + alone[2].attention)[:-1] / 2
@@ -114,9 +115,7 @@ def test_each_sentence_keeps_to_its_own_shortlist():
     backend, own = TorchBackend([toy_model()]), ([6, 9], [9, 11])
 
     def search(sources, lists):
-        words = [0, 1, 2, 3, *sorted({word for allowed in lists for word in allowed})]
-        bias = [[[0 if w < 4 or w in allowed else -math.inf for w in words]] for allowed in lists]
-        shortlist = Shortlist(4, np.array(words), np.array(bias, np.float32))
+        shortlist = Shortlist(4, np.array([[*allowed, PAD] for allowed in lists]))
         return [best for best, *_ in beam_search(backend, sources, SearchSettings(), shortlist)]
 
     for source, allowed, found in zip(SOURCES, own, search(SOURCES[:2], own), strict=False):
@@ -126,11 +125,11 @@ def test_each_sentence_keeps_to_its_own_shortlist():
 
 def test_the_likeliest_marker_gets_the_probability_of_them_all():
     source, markers = SOURCES[0], [4, 5, 6]
-    each = TorchBackend([toy_model()]).force([(source, [7, marker, 8]) for marker in markers])
+    each = force(TorchBackend([toy_model()]), [(source, [7, marker, 8]) for marker in markers])
     chances = np.exp([forced.log_probabilities[1] for forced in each])
     expected = each[chances.argmax()].log_probabilities
     expected[1] = math.log(chances.sum())
-    (pooled,) = TorchBackend([toy_model()], markers=3).force([(source, [7, None, 8])])
+    (pooled,) = force(TorchBackend([toy_model()], markers=3), [(source, [7, None, 8])])
     assert pooled.log_probabilities == pytest.approx(expected, abs=1e-5)
 
 
@@ -158,7 +157,7 @@ def test_a_fast_search_stops_sooner_and_loses_nothing_when_length_does_not_pay()
 
     def counting(*arguments):
         history = search(*arguments)
-        steps.append(len(history._steps))
+        steps.append(history.steps)
         return history
 
     backend.search = counting

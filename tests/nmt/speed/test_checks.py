@@ -6,13 +6,14 @@ from simulated_gpu import simulated_gpu
 from toys import batch_of, sentences, toy_corpus, toy_model
 
 from nmt.inference.backend import TorchBackend
+from nmt.search.forcing import force
 from nmt.settings.training import TrainSettings
-from nmt.speed import int8, lstm, products
+from nmt.speed import lstm, products
 from nmt.speed.hardware import has_bfloat16, has_onednn
 from nmt.training.objective import Objective
 
 CPU = torch.device("cpu")
-CHECKS = products._onednn_works, int8._int8_works, lstm.scan_works, lstm.fused_cell_works
+CHECKS = products._onednn_works, lstm.scan_works, lstm.fused_cell_works
 pytestmark = pytest.mark.skipif(not has_onednn(CPU), reason="no oneDNN")
 
 
@@ -34,7 +35,7 @@ def results(folder):
     loss, _ = Objective(model, TrainSettings(), torch.float32, fixed_shapes=False)(batch)
     gradients = torch.autograd.grad(loss, list(model.parameters()))
     exact, fast = (
-        torch.tensor(TorchBackend([model], low_precision=low).force([([4, 5], [6, 7])])[0][0])
+        torch.tensor(force(TorchBackend([model], low_precision=low), [([4, 5], [6, 7])])[0][0])
         for low in (False, True)
     )
     torch.testing.assert_close(fast, exact, atol=0.1, rtol=0)
@@ -59,7 +60,6 @@ def spoiled(operator, how):
     ("home", "name"),
     [
         (torch.ops.mkldnn, "_linear_pointwise"),
-        (torch.ops.onednn, "qlinear_pointwise"),
         (torch.ops.aten, "mkldnn_rnn_layer"),
         (torch, "lstm"),
     ],
@@ -91,5 +91,4 @@ def test_this_torch_passes_every_check_and_no_random_number_is_used():
         assert lstm.scan_works(lstm.FusedScan, CPU, dtype) and lstm.scan_works(
             lstm.PreparedScan, CPU, dtype
         )
-    assert int8._int8_works()
     assert torch.equal(state, torch.get_rng_state())

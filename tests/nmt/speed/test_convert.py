@@ -7,6 +7,7 @@ from toys import sentences, toy_model
 
 from nmt.inference.backend import TorchBackend
 from nmt.model.cells import CELLS, LSTMCell
+from nmt.search.forcing import force
 from nmt.speed.convert import for_inference, for_training
 
 PAIRS = list(zip(sentences(4), sentences(4, seed=1), strict=True))
@@ -19,7 +20,7 @@ class Forgetful(LSTMCell):
 
 
 def scores(backend):
-    return [forced.log_probabilities for forced in backend.force(PAIRS)]
+    return [forced.log_probabilities for forced in force(backend, PAIRS)]
 
 
 def test_a_subclass_keeps_its_own_arithmetic(monkeypatch):

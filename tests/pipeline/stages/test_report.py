@@ -1,12 +1,12 @@
 import csv
 import json
-import os
 import shutil
 import subprocess
 import sys
 from urllib.parse import unquote
 
 import pytest
+from browser import needs_chromium, rendered
 
 from nmt.text.lines import write_lines
 
@@ -131,7 +131,7 @@ def test_the_summary_needs_no_heavy_library_and_evaluation_no_torch(evaluated):
     subprocess.run([sys.executable, "-c", code, evaluated[0]], check=True)
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on PATH")
+@needs_chromium
 def test_the_page_works_alone_in_a_browser_and_runs_no_users_text(evaluated, tmp_path):
     shutil.copy(evaluated[0] / "index.html", tmp_path)
     (tmp_path / "probe.html").write_text(
@@ -144,15 +144,7 @@ def test_the_page_works_alone_in_a_browser_and_runs_no_users_text(evaluated, tmp
           restored: texts("dd mark.restored"), lines: texts(".example dd"),
         }))}</script>"""
     )
-    flags = (
-        "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
-        "--disable-component-update --disable-sync --allow-file-access-from-files --dump-dom"
-    )
-    command = ["chromium", *flags.split(), f"--user-data-dir={tmp_path / 'profile'}"]
-    if hasattr(os, "geteuid") and os.geteuid() == 0:
-        command.append("--no-sandbox")
-    command.append((tmp_path / "probe.html").as_uri())
-    dom = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
+    dom = rendered((tmp_path / "probe.html").as_uri(), tmp_path)
     page = json.loads(unquote(dom.split("<body>")[1].split("</body>")[0]))
     assert (page["title"], page["scripts"]) == ("Evaluation report", 0)
     assert SCRIPT in page["cells"]

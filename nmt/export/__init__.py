@@ -1,0 +1,1 @@
+"""A model's own search as ONNX graphs, which ONNX Runtime runs without torch."""
