@@ -56,6 +56,8 @@ class TrainSettings(Section):
     """Longest time between checkpoints."""
     init_from: str | None = None
     """A model folder to fine-tune. Its architecture, tokenizers and vocabularies are kept."""
+    init_spelling: NonNegativeFloat = 0.0
+    """Weight of a token's character n-grams in its first embedding, where chance has 1."""
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     """Precision of matrix products; `auto` is bfloat16 where the processor has it built in."""
     capture: bool = True

@@ -82,6 +82,9 @@ YIELD_TO = {
     "tokenize.target_kind": ("tokenize.kind",),
     "train.learning_rate": ("train.optimizer", "model.preset", "model.hidden_size", "model.layers"),
     "train.weight_decay": ("train.optimizer",),
+    "train.normalize_by": ("train.optimizer", "train.clip_norm"),
+    "train.clip_norm": ("train.optimizer", "train.normalize_by"),
+    "train.init_spelling": ("model.init_range",),
     "train.consistency": ("model.preset", "model.dropout"),
     "train.epochs": ("minutes",),
     "train.patience": ("minutes",),
@@ -102,17 +105,21 @@ def suited_settings(pairs: int, target_tokens: int, *, gpu: bool) -> dict[str, A
     """Settings by their dotted keys. The counts are of the whole training text, and not zero."""
     row = next(row for row in (_GPU if gpu else _CPU) if target_tokens <= row.up_to)
     epochs = min(max(round(row.work / target_tokens), 1), _MAX_EPOCHS)
-    return _schedule(pairs, epochs, row.batch, gpu) | {
-        "vocab.size": row.vocabulary,
-        "model.embedding_size": row.embedding,
-        "model.hidden_size": row.hidden,
-        "model.layers": row.layers,
-        "model.tie_embeddings": True,
-        "model.dropout": row.dropout,
-        "train.learning_rate": row.rate,
-        "train.weight_decay": row.decay,
-        "train.consistency": row.consistency,
-    }
+    return (
+        _schedule(pairs, epochs, row.batch, gpu)
+        | _loss(5, target_tokens / pairs)
+        | {
+            "vocab.size": row.vocabulary,
+            "model.embedding_size": row.embedding,
+            "model.hidden_size": row.hidden,
+            "model.layers": row.layers,
+            "model.tie_embeddings": True,
+            "model.dropout": row.dropout,
+            "train.learning_rate": row.rate,
+            "train.weight_decay": row.decay,
+            "train.consistency": row.consistency,
+        }
+    )
 
 
 def open_settings(
@@ -128,18 +135,21 @@ def open_settings(
         return {}
     dropout = next(dropout for most, dropout in _OPEN_DROPOUT if epochs <= most)
     batch = 16 * max(round(model.batch_tokens * pairs / target_tokens / 16), 2)
-    return _schedule(pairs, epochs, batch, gpu) | {
-        "vocab.pieces": corpus.pieces,
-        "model.preset": "rnmt",
-        "model.embedding_size": model.width,
-        "model.hidden_size": model.width,
-        "model.dropout": dropout,
-        "train.learning_rate": model.rate,
-        "train.decay_after": 0,
-        "train.weight_decay": 0.1 if dropout else 0.03,
-        "train.clip_norm": 1.0,
-        "train.alignment_weight": 0.05,
-    }
+    return (
+        _schedule(pairs, epochs, batch, gpu)
+        | _loss(1, target_tokens / pairs)
+        | {
+            "vocab.pieces": corpus.pieces,
+            "model.preset": "rnmt",
+            "model.embedding_size": model.width,
+            "model.hidden_size": model.width,
+            "model.dropout": dropout,
+            "train.learning_rate": model.rate,
+            "train.decay_after": 0,
+            "train.weight_decay": 0.1 if dropout else 0.03,
+            "train.alignment_weight": 0.05,
+        }
+    )
 
 
 def allows_pieces(given: Mapping[str, Any]) -> bool:
@@ -150,12 +160,18 @@ def allows_pieces(given: Mapping[str, Any]) -> bool:
     return fits and not odd and not given.keys() & {*_OF_WORDS}
 
 
+def _loss(clip_per_token: float, length: float) -> dict[str, Any]:
+    """A batch has sentences of one length. Divided by its tokens, long ones would count less."""
+    return {"train.normalize_by": "sentence", "train.clip_norm": round(clip_per_token * length)}
+
+
 def _schedule(pairs: int, epochs: int, batch: int, gpu: bool) -> dict[str, Any]:
     while batch > _MIN_BATCH and epochs * pairs / batch < _MIN_UPDATES:
         batch //= 2
     memory = {"train.pass_tokens": _GPU_PASS_TOKENS} if gpu else {}
     return memory | {
         "train.batch_size": batch,
+        "train.init_spelling": 2.0,
         "train.epochs": epochs,
         "train.patience": max(epochs, 5),  # much of the gain comes last, as the rate falls
     }

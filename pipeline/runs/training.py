@@ -11,8 +11,8 @@ from nmt.frontend import Frontend
 from nmt.model.config import BUCKETS_FILE, LOG_FILE, WEIGHTS_FILE, ModelConfig
 from nmt.model.devices import explaining_memory, find_device
 from nmt.model.network import Model
+from nmt.model.spelling import add_spelling
 from nmt.model.store import load_weights, save_model
-from nmt.settings.model import ModelSettings
 from nmt.settings.training import TrainSettings
 from nmt.text.lines import read_parallel
 from nmt.training.buckets import BucketedCorpus, pair_files
@@ -38,7 +38,7 @@ def train(recipe: Recipe, data: Path, work: Path, out: Path) -> None:
     device, frontend, corpus = find_device(recipe.device), Frontend.load(data), BucketedCorpus(data)
     with joined_group(device) as group, explaining_memory(LESS_MEMORY):
         torch.manual_seed(seed)
-        model = _first_model(recipe.model, frontend, corpus, recipe.base).to(device)
+        model = _first_model(recipe, frontend, corpus).to(device)
         pairs = read_parallel(*_dev_files(data)) if _dev_files(data) else ()
         dev = DevSet(pairs, frontend, model.config, device, settings)
         trainer = Trainer(model, corpus, settings, seed, group)
@@ -60,14 +60,13 @@ def pace(recipe: Recipe, data: Path, duration: float) -> tuple[int, float]:
     device, corpus = find_device(recipe.device), BucketedCorpus(data)
     endless = recipe.train.model_copy(update={"epochs": 1 << 30})  # so that the rate warms up
     with joined_group(device) as group, explaining_memory(LESS_MEMORY):
-        model = _first_model(recipe.model, Frontend.load(data), corpus, recipe.base).to(device)
+        model = _first_model(recipe, Frontend.load(data), corpus).to(device)
         trainer = Trainer(model, corpus, endless, recipe.seed, group)
         return trainer.epoch_steps, trainer.seconds_an_update(duration)
 
 
-def _first_model(
-    architecture: ModelSettings, frontend: Frontend, corpus: BucketedCorpus, base: Path | None
-) -> Model:
+def _first_model(recipe: Recipe, frontend: Frontend, corpus: BucketedCorpus) -> Model:
+    architecture, base = recipe.model, recipe.base
     sizes = len(frontend.tables[0]), len(frontend.tables[1])
     longest = max(
         int(corpus.lengths[:, 0].max()), ModelConfig.read(base).longest_source if base else 0
@@ -75,7 +74,10 @@ def _first_model(
     shared = bool(frontend.spelling) and architecture.tie_embeddings
     config = ModelConfig(architecture, *sizes, corpus.length_ratio, longest, shared)
     if base is None:
-        return Model(config).initialize(torch.from_numpy(corpus.target_counts(sizes[1])))
+        model = Model(config).initialize(torch.from_numpy(corpus.target_counts(sizes[1])))
+        if weight := recipe.train.init_spelling:
+            add_spelling(model, frontend.tables[0].tokens, frontend.tables[1].tokens, weight)
+        return model
     if not frontend.same_as(Frontend.load(base)):
         raise UserError(
             f"The text was not prepared with the vocabularies and tokenizers of {base}. "

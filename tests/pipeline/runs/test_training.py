@@ -9,6 +9,7 @@ from nmt.model.config import ModelConfig
 from nmt.settings.model import ModelSettings
 from nmt.settings.training import TrainSettings
 from nmt.training.checkpoints import training_name
+from pipeline.recipe import Recipe
 from pipeline.runs.training import _first_model, _identity
 
 STORED = Path(__file__).parents[2] / "data" / "format-1" / "demo"
@@ -45,6 +46,8 @@ def test_a_new_setting_renames_only_the_trainings_that_use_it():
 
 
 def test_a_new_model_starts_from_the_words_frequencies(corpus):
-    model = _first_model(ModelConfig.read(STORED).settings, Frontend.load(STORED), corpus, None)
+    model = _first_model(
+        Recipe(model=ModelConfig.read(STORED).settings), Frontend.load(STORED), corpus
+    )
     odds = (model.softmax_bias[20:24] - model.softmax_bias[23]).exp()
     assert odds.tolist() == pytest.approx([4, 2, 2, 1])  # each count, plus one
