@@ -246,7 +246,7 @@ def memory(
 
 
 def evaluate(
-    source: Place,
+    source: Place | None,
     *references: Place,
     hypotheses: Mapping[str, Place],
     out: Place,
@@ -274,7 +274,8 @@ def inspect(
     source: Place, *, model: Place, out: Place, settings: Settings = None, encoding: str = "utf-8"
 ) -> None:
     """Draw a model's attention on raw text, its sentence vectors and its training curves."""
-    _build("inspect report", load_recipe(settings), out, encoding, source=source, model=model)
+    recipe = load_recipe(settings)
+    _build("inspect report", recipe, out, encoding, source=source, model=model, every=True)
 
 
 def report(

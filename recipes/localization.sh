@@ -22,8 +22,9 @@ for i in "${!options[@]}"; do
   [[ ${options[i]} != --langs ]] || sets+=("--set=langs=['${options[i + 1]}', '${options[i + 2]}']")
 done
 filled=$out/$(basename "$catalogue")
+settings_for 'device|search|restore|langs|data.columns'
 nmt translate "$catalogue" --out "$filled" --model "$out/model" --memory "$data" \
-  --confidence "$out/confidence.txt" ${sets[@]+"${sets[@]}"}
+  --confidence "$out/confidence.txt" ${own[@]+"${own[@]}"}
 
 echo
 echo "Filled: $filled"

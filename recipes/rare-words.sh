@@ -54,7 +54,8 @@ restored=$out/postprocess/restored.txt text=$out/download
 translate() {
   [[ $1 -nt $restored ]] && return
   mkdir -p "$(dirname "$1")"
-  nmt translate --model "$out/model" ${sets[@]+"${sets[@]}"} "${@:2}" >"$1.part"
+  settings_for 'device|search|restore'
+  nmt translate --model "$out/model" ${own[@]+"${own[@]}"} "${@:2}" >"$1.part"
   mv "$1.part" "$1"
 }
 scoring=(--langs en fr --set evaluate.tokenized=true --source-vocab "$out/model/source.vocab")

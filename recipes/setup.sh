@@ -71,6 +71,16 @@ read_arguments() {
   done
 }
 
+# Puts into $own the user's settings of some sections, since a command refuses any others.
+# usage: settings_for 'search|restore'
+settings_for() {
+  local each
+  own=()
+  for each in ${sets[@]+"${sets[@]}"}; do
+    [[ ! $each =~ ^--set=($1)[.=] ]] || own+=("$each")
+  done
+}
+
 # Runs recipes/NAME.toml into a folder. The user's options come last, and so override the rest.
 # usage: run_recipe NAME FOLDER [OPTION]...
 run_recipe() {

@@ -9,11 +9,15 @@ source "$(dirname "$0")/setup.sh"
 read_arguments step-by-step "$@"
 install
 
-# Shows each command as it runs, and gives the user's settings to those that take any.
+# Shows each command as it runs, and gives it those of the user's settings that concern it.
+declare -A sections=(
+  [download]='seed|data' [clean]=clean [align]='align|dictionary'
+  [train]='seed|device|export|model|train' [translate]='device|search' [postprocess]=restore
+  [evaluate]='evaluate|report'
+)
 nmt() {
-  case $1 in download | clean | align | train | translate | postprocess | evaluate)
-    set -- "$@" ${sets[@]+"${sets[@]}"} ;;
-  esac
+  settings_for "${sections[$1]:-none}"
+  set -- "$@" ${own[@]+"${own[@]}"}
   echo "  \$ nmt $*" >&2
   command nmt "$@"
 }

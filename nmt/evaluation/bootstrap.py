@@ -1,5 +1,6 @@
 """Scores with bootstrap intervals, and paired tests between systems (Koehn 2004)."""
 
+import math
 from collections.abc import Sequence
 from itertools import combinations
 from typing import Any, NamedTuple
@@ -31,7 +32,9 @@ def estimate(measure: str, counts: NDArray[np.int64], resamples: int) -> Estimat
 
 
 def _interval(samples: NDArray[np.float64]) -> list[float]:
-    return np.percentile(samples, [2.5, 97.5]).tolist()
+    """Its ends are samples, chosen so that it leaves zero out just when a test is significant."""
+    outside = math.ceil(len(samples) * SIGNIFICANCE_LEVEL / 2 - 1e-9) - 2
+    return np.sort(samples)[[outside, -1 - outside]].tolist()
 
 
 def score_systems(statistics: Statistics, names: Sequence[str], resamples: int) -> dict[str, Any]:
@@ -54,11 +57,11 @@ def score_systems(statistics: Statistics, names: Sequence[str], resamples: int) 
 
 
 def _paired_test(whole: Estimate, first: int, second: int, lines: int) -> dict[str, Any]:
-    """Two-sided: how often a sample strays from the difference by as much as it lies from zero."""
+    """Two-sided: twice the share of the samples that are not on the winner's side of zero."""
     difference = float(whole.scores[first] - whole.scores[second])
     samples = whole.samples[:, first] - whole.samples[:, second]
-    as_extreme = int((np.abs(samples - difference) >= abs(difference)).sum())
-    p = (as_extreme + 1) / (len(samples) + 1) if lines >= MIN_GROUP else None
+    against = int(min((samples <= 0).sum(), (samples >= 0).sum()))
+    p = min(2 * (against + 1) / len(samples), 1) if lines >= MIN_GROUP else None
     return {
         "difference": difference,
         "interval": _interval(samples),

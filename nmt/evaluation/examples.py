@@ -1,4 +1,4 @@
-"""The best and worst sentences of each group, ready to show."""
+"""Lines that are worth reading, ready to show."""
 
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
@@ -6,7 +6,9 @@ from typing import Any
 from nmt.evaluation.markers import Span, count_markers, marker_spans, restored_spans
 from nmt.evaluation.statistics import Statistics, scores
 
-_EXAMPLES = 3  # at each end of a group
+_EXAMPLES = 3  # at each end of a group, and of each fault
+_CONTRASTS = 8
+_FULL_LENGTH = 50  # characters of reference; a shorter line's lead counts for less
 
 
 class Examples:
@@ -14,7 +16,7 @@ class Examples:
 
     def __init__(
         self,
-        source: Sequence[str],
+        source: Sequence[str] | None,
         references: Sequence[Sequence[str]],
         outputs: Mapping[str, Sequence[str]],
         marked: Collection[str],
@@ -25,20 +27,36 @@ class Examples:
         # Of each pair of measures, the finer one tells single sentences apart.
         self.measure = "chrf" if "chrf" in statistics else "symbol_error_rate"
         self.scores = scores(self.measure, statistics[self.measure])  # [lines, systems]
+        self.goodness = self.scores if self.measure == "chrf" else -self.scores
         self.picked: dict[str, Any] = {}
 
     def pick(self, lines: Sequence[int]) -> dict[str, list[int]]:
         """The best and the worst of `lines`, by line numbers that count from 1."""
-        sign = -1 if self.measure == "chrf" else 1
-        order = sorted(lines, key=lambda line: sign * self.scores[line, 0])
+        order = sorted(lines, key=lambda line: -self.goodness[line, 0])
         count = min(_EXAMPLES, (len(order) + 1) // 2)
-        ends = {"best": order[:count], "worst": order[count:][::-1][:count]}
-        self.picked |= {str(line + 1): self._show(line) for end in ends.values() for line in end}
-        return {name: [line + 1 for line in end] for name, end in ends.items()}
+        return {"best": self.first(order, count), "worst": self.first(order[count:][::-1], count)}
+
+    def first(self, lines: Sequence[int], count: int = _EXAMPLES) -> list[int]:
+        """Pick the first few, and give their numbers."""
+        self.picked |= {str(line + 1): self._show(line) for line in lines[:count]}
+        return [line + 1 for line in lines[:count]]
+
+    def contrast(self) -> dict[str, Any]:
+        """On how many lines each of the first two systems beats the other, and on which most."""
+        if len(self.outputs) < 2:
+            return {}
+        weights = [min(len(line) / _FULL_LENGTH, 1) for line in self.references[0]]
+        lead, found = self.goodness[:, 0] - self.goodness[:, 1], {}
+        for name, own in zip(self.outputs, (lead, -lead), strict=False):
+            won = [
+                line for line in (-own * weights).argsort(kind="stable").tolist() if own[line] > 0
+            ]
+            found[name] = {"count": len(won), "lines": self.first(won, _CONTRASTS)}
+        return found
 
     def _show(self, line: int) -> dict[str, Any]:
         return {
-            "source": self.source[line],
+            "source": self.source and self.source[line],
             "references": [reference[line] for reference in self.references],
             "systems": {
                 name: {"score": float(score), "spans": self._spans(name, line)}

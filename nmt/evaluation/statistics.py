@@ -1,14 +1,17 @@
 """Counts for each sentence, computed once. Any set of lines is scored from the sum of theirs.
 
 A counter takes one line's references and each system's output, and gives each measure's counts.
+Baselines get only BLEU's.
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from rapidfuzz.distance import Levenshtein
-from sacrebleu.metrics import BLEU, CHRF
+from sacrebleu.metrics import BLEU, CHRF, TER
 
 from nmt.evaluation.scores import bleu_tokenizer
 from nmt.settings.evaluation import EvaluateSettings
@@ -18,13 +21,18 @@ from nmt.text.moses import moses_tokens
 
 # For each measure, integers shaped [lines, systems, counts].
 Statistics = Mapping[str, NDArray[np.int64]]
-Counts = list[Sequence[int]]  # of one line, [systems, counts]
+Counts = Sequence[Sequence[float]]  # of one line, [systems, counts]
 
-_BLEU, _CHRF = BLEU(), CHRF()  # the arithmetic on counts is the same for every tokenizer
+# The arithmetic on counts is the same for every tokenizer.
+_BLEU, _LINE_BLEU = BLEU(), BLEU(effective_order=True)
+_CHRF, _CHRF_WORDS, _TER = CHRF(), CHRF(word_order=2), TER()
 
-SCORE_OF_COUNTS: Mapping[str, Callable[[list[int]], float]] = {
+SCORE_OF_COUNTS: Mapping[str, Callable[[Any], float]] = {
     "bleu": lambda counts: min(_BLEU._compute_score_from_stats(counts).score, 100.0),
     "chrf": lambda counts: _CHRF._compute_score_from_stats(counts).score,
+    "chrf++": lambda counts: _CHRF_WORDS._compute_score_from_stats(counts).score,
+    "ter": lambda counts: _TER._compute_score_from_stats(counts).score,
+    "line_bleu": lambda counts: min(_LINE_BLEU._compute_score_from_stats(counts).score, 100.0),
     "word_error_rate": lambda counts: 100 * counts[0] / counts[1],
     "symbol_error_rate": lambda counts: 100 * counts[0] / max(counts[1], 1),
 }
@@ -38,25 +46,32 @@ class OverlapCounter:
         tokenizer = "none" if settings.tokenized else bleu_tokenizer(language)
         sample = [[""]] * references  # a signature needs their number
         self.bleu = BLEU(settings.lowercase, force=True, tokenize=tokenizer, references=sample)
-        self.chrf = CHRF(lowercase=settings.lowercase, references=sample)
+        makers: dict[str, Callable[..., CHRF | TER]] = {
+            "chrf": partial(CHRF, lowercase=settings.lowercase),
+            "chrf++": partial(CHRF, lowercase=settings.lowercase, word_order=2),
+            "ter": TER,  # which ignores case, as sacreBLEU's does by default
+        }
+        self.others = {name: makers[name](references=sample) for name in ("chrf", *settings.also)}
         before = f"|pretok:moses-{self.moses}" if self.moses else ""
-        self.signatures = {
-            "bleu": f"{self.bleu.get_signature()}{before}",
-            "chrf": str(self.chrf.get_signature()),
-        }
+        self.signatures = {"bleu": f"{self.bleu.get_signature()}{before}"}
+        self.signatures |= {name: str(each.get_signature()) for name, each in self.others.items()}
 
-    def __call__(self, references: Sequence[str], outputs: Sequence[str]) -> dict[str, Counts]:
-        tokenized = (list(map(self._tokenize, texts)) for texts in (references, outputs))
-        return {
-            "bleu": _count(self.bleu, *tokenized),
-            "chrf": _count(self.chrf, references, outputs),
-        }
+    def __call__(
+        self, references: Sequence[str], outputs: Sequence[str], baselines: Sequence[str] = ()
+    ) -> dict[str, Counts]:
+        tokenized = (list(map(self._tokenize, x)) for x in (references, [*outputs, *baselines]))
+        bleu = _count(self.bleu, *tokenized)
+        counts = {"bleu": bleu[: len(outputs)]}
+        counts |= {name: _count(each, references, outputs) for name, each in self.others.items()}
+        if "ter" in counts:  # whose mean length of the references may be a fraction
+            counts["ter"] = [[round(x * len(references)) for x in row] for row in counts["ter"]]
+        return counts | ({"baselines": bleu[len(outputs) :]} if baselines else {})
 
     def _tokenize(self, line: str) -> str:
         return " ".join(moses_tokens(line, self.moses)) if self.moses else line
 
 
-def _count(metric: BLEU | CHRF, references: Sequence[str], outputs: Sequence[str]) -> Counts:
+def _count(metric: BLEU | CHRF | TER, references: Sequence[str], outputs: Sequence[str]) -> Counts:
     prepare = metric._preprocess_segment
     expected = metric._extract_reference_info(list(map(prepare, references)))
     counts = {
@@ -76,7 +91,9 @@ class EditCounter:
             "symbol_error_rate": f"{common}|symbols:{'spaced' if self.spaced else 'characters'}",
         }
 
-    def __call__(self, references: Sequence[str], outputs: Sequence[str]) -> dict[str, Counts]:
+    def __call__(
+        self, references: Sequence[str], outputs: Sequence[str], baselines: Sequence[str] = ()
+    ) -> dict[str, Counts]:
         expected = list(map(self.symbols, references))
         edits: Counts = [
             min((Levenshtein.distance(produced, each), len(each)) for each in expected)
@@ -104,3 +121,8 @@ def scores(measure: str, counts: NDArray[np.int64]) -> NDArray[np.float64]:
     """The score of each row of counts along the last axis."""
     rows = counts.reshape(-1, counts.shape[-1]).tolist()
     return np.array(list(map(SCORE_OF_COUNTS[measure], rows))).reshape(counts.shape[:-1])
+
+
+def line_scores(measure: str, counts: NDArray[np.int64]) -> NDArray[np.float64]:
+    """The same for single lines, whose BLEU leaves out the n-grams that they are too short for."""
+    return scores("line_bleu" if measure == "bleu" else measure, counts)

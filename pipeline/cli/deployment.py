@@ -29,7 +29,7 @@ def export(
     logger.info(f"Exported to {out}")
 
 
-@with_settings("device", "search", "restore")
+@with_settings("device", "search", "restore", also=loading.FOR_MEMORIES)
 def serve(
     model: Annotated[list[Path], loading.models("Model folder; repeat for more languages.")],
     host: Annotated[str, Option(help="Address to listen on.", metavar="ADDRESS")] = "127.0.0.1",

@@ -19,14 +19,14 @@ from pipeline.report.score_tables import summary_table
 _RUNS = Argument(help="Run or evaluation folders.", metavar="DIR...", exists=True, file_okay=False)
 
 
-@with_settings("evaluate", "report")
+@with_settings("evaluate", "report.formats", "report.width", also=["langs"])
 def evaluate(
-    source: Annotated[Path, file("The text that was translated.")],
     reference: Annotated[list[Path], file("A correct translation. Repeat for several.")],
     hypothesis: Annotated[
         list[str], Option(help="A system's output. Repeat for several.", metavar="NAME=FILE")
     ],
     out: options.Out,
+    source: Annotated[Path | None, file("The text that was translated.")] = None,
     langs: options.Langs = None,
     train_source: Annotated[Path | None, file("Raw training text, for word frequencies.")] = None,
     train_target: Annotated[Path | None, file("The same, of target words.")] = None,
@@ -41,9 +41,9 @@ def evaluate(
     show_report(out)
 
 
-@with_settings("report")
+@with_settings("device", "report")
 def inspect(
-    source: Annotated[Path, file("Raw sentences, for heat maps and coverage.")],
+    source: Annotated[Path, file("Raw sentences. The first 50 get a heat map.")],
     out: options.Out,
     model: options.Model = Path("model"),
     phrases: Annotated[Path | None, file("Phrases whose vectors to plot, one a line.")] = None,
@@ -57,13 +57,14 @@ def inspect(
     show_report(out)
 
 
-@with_settings("report")
+@with_settings("report.formats", "report.width")
 def plot(
     folders: Annotated[list[Path], _RUNS],
     out: Annotated[Path | None, folder("Folder to write, if not in place.", exists=False)] = None,
     summary: Annotated[bool, flag("--summary", "Keep the main numbers, and no text.")] = False,
     settings: options.Set = None,
 ) -> None:
+    """For a run that is still going, draw its training so far."""
     show_report(api.report(*folders, out=out, summary=summary, settings=settings))
 
 

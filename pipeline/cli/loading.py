@@ -17,6 +17,7 @@ from pipeline.workspace.guard import refuse_overwriting
 if TYPE_CHECKING:
     from nmt.memory.store import Memory
 
+FOR_MEMORIES = ("langs", "data.columns")  # settings
 _MEMORY = "Approved translations: any corpus that `nmt download` reads. May be repeated."
 Beam = Annotated[int | None, count("Beam width (search.beam).")]
 Fast = Annotated[bool, flag("--fast", "Quicker, a little less exact (search.fast).")]

@@ -16,7 +16,7 @@ from pipeline.recipe import load_recipe
 from pipeline.stages.postprocess import read_segments
 
 
-@with_settings("restore")
+@with_settings("restore", also=["rare"])
 def postprocess(
     source: options.Source,
     hypothesis: Annotated[

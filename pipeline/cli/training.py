@@ -8,7 +8,7 @@ from typer import Argument
 from nmt.errors import UserError
 from pipeline import api
 from pipeline.cli import options
-from pipeline.cli.command import with_settings
+from pipeline.cli.command import refuse_idle, with_settings
 from pipeline.cli.options import file, folder, pair
 from pipeline.recipe import load_recipe
 from pipeline.runs import chain
@@ -19,8 +19,22 @@ HeldOut = Annotated[Pair | None, pair("Tokenized held-out text that the result m
 Words = Annotated[Path | None, file("By default, every word of the text.")]
 Pieces = Annotated[Path | None, file("pieces.spm from `nmt pieces`, to spell rare words in.")]
 
+_TRAINING = ("seed", "device", "export", "model", "train")
+_FROM_RAW_TEXT = (
+    "langs",
+    "choose",
+    "minutes",
+    "data",
+    "filter",
+    "backtranslate",
+    "tokenize",
+    "clean",
+    "vocab",
+    "mix",
+)
 
-@with_settings("data")
+
+@with_settings("data", "seed")
 def download(
     corpus: Annotated[str, Argument(metavar="SPEC", help="The corpus to read.")],
     langs: options.Langs,
@@ -40,7 +54,7 @@ def download(
     api.download(**locals())
 
 
-@with_settings("filter.max_dropped")
+@with_settings("filter.max_dropped", also=["langs"])
 def filter(
     source: Annotated[Path, file("Source text, raw or tokenized.")],
     target: Annotated[Path, file("Target text.")],
@@ -109,7 +123,7 @@ def annotate(
     api.annotate(**_with_vocabularies(**locals()))
 
 
-@with_settings("tokenize")
+@with_settings("tokenize", also=["langs", "rare"])
 def bucket(
     source: Annotated[Path, file("Annotated source text.")],
     target: Annotated[Path, file("Annotated target text.")],
@@ -133,7 +147,7 @@ def bucket(
     api.bucket(**_with_vocabularies(**locals()))
 
 
-@with_settings("seed", "device", "model", "train")
+@with_settings(*_TRAINING, also=_FROM_RAW_TEXT)
 def train(
     recipe: options.Recipe = None,
     data: Annotated[Path | None, folder("A folder that `nmt bucket` wrote.")] = None,
@@ -150,6 +164,7 @@ def train(
     From raw text and without RECIPE.toml, sizes and epochs are chosen as in `nmt run`.
     """
     if data and not (source or target or dev):
+        refuse_idle("train --data", settings, _TRAINING)
         words: dict[str, Any] = {"dictionary": dictionary, "encoding": encoding or "utf-8"}
         api.train(data, out=model, recipe=recipe, settings=settings, **words)
     elif source and target and not (data or dictionary):

@@ -56,7 +56,7 @@ Attention = Annotated[Path | None, output("Write attention weights, a JSON line 
 Links = Annotated[Path | None, output("Write each token's most attended word, as i-j.")]
 
 
-@with_settings("device", "search", "restore")
+@with_settings("device", "search", "restore", also=loading.FOR_MEMORIES)
 def translate(
     model: Models,
     file: options.Text = options.STDIN,
@@ -181,7 +181,7 @@ def _write_document(document: Document, streams: _Streams) -> dict[str, list[int
     return {_COPIED: [each.line for each in left if len(each.source) > MAX_LINE_LENGTH]}
 
 
-@with_settings("device")
+@with_settings("device", "search.batch_size", "search.fast")
 def score(
     source: Source,
     target: Annotated[Path, file("Its translations.")],
@@ -213,7 +213,7 @@ def score(
         logger.info(f"Perplexity: {math.exp(-total / tokens):.2f} over {tokens:,} tokens")
 
 
-@with_settings("device")
+@with_settings("device", "search.batch_size", "search.fast")
 def rescore(
     source: Source,
     n_best: Annotated[Path, file("Another system's n-best list, in Moses' format.")],

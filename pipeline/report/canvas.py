@@ -10,16 +10,17 @@ from typing import Any, NamedTuple
 
 import matplotlib as mpl
 from matplotlib import font_manager
+from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.ft2font import FT2Font
 from matplotlib.lines import Line2D
 
-WIDTH = 6.3  # inches: the text width of a paper
 DPI = 200
 # Okabe and Ito's palette, less its yellow. Shapes repeat the distinction for grey print.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
-_LEGEND_CHARACTERS = 88  # that fit in a row; a symbol and its gaps take eight
+_LEGEND_CHARACTERS = 14  # that fit in an inch; a symbol and its gaps take eight
+_NARROW = 5  # inches, under which panels go one below the other
 _NOT_IN_XML = re.compile("[\0-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")  # or in any font
 _SHAPES = "os^DvPX*"
 _FONT = "DejaVu Sans"  # comes with matplotlib; has accents, IPA, Greek and Cyrillic
@@ -74,10 +75,22 @@ def shorten(text: str, length: int = 40) -> str:
     return text if len(text) <= length else f"{text[: length // 2]}…{text[1 - length // 2 :]}"
 
 
+def is_narrow(figure: Figure) -> bool:
+    return figure.get_figwidth() < _NARROW
+
+
+def panels(figure: Figure, count: int, height: float, **shared: Any) -> list[Axes]:
+    """Side by side, as far as they fit, in rows of this `height`."""
+    rows = count if is_narrow(figure) else 2 if count == 4 else 1
+    figure.set_figheight(height * rows)
+    return list(figure.subplots(rows, count // rows, squeeze=False, **shared).flat)
+
+
 def add_legend(figure: Figure, styles: Styles) -> None:
     labels = list(map(shorten, styles))
     handles = [Line2D([], [], color=style.colour, marker=style.shape) for style in styles.values()]
-    rows = ceil(len(labels) / (_LEGEND_CHARACTERS // (max(map(len, labels)) + 8)))
+    room = _LEGEND_CHARACTERS * figure.get_figwidth()
+    rows = ceil(len(labels) / max(room // (max(map(len, labels)) + 8), 1))
     figure.legend(handles, labels, loc="outside upper center", ncols=ceil(len(labels) / rows))
     figure.set_figheight(figure.get_figheight() + 0.2 * rows)
 
@@ -103,14 +116,14 @@ def find_fonts(texts: Iterable[str]) -> Fonts:
     return Fonts(families, missing)
 
 
-def render(draw: Draw, formats: Sequence[str], fonts: Fonts) -> dict[str, bytes]:
+def render(draw: Draw, formats: Sequence[str], fonts: Fonts, width: float) -> dict[str, bytes]:
     """Draw a figure, whatever the user's matplotlibrc says, and give its file in each format."""
     # Publishers want TrueType fonts in a PDF, but a fallback font may not be one.
     font = {"font.family": fonts.families, "pdf.fonttype": 42 if len(fonts.families) == 1 else 3}
     look: Any = {**mpl.rcParamsDefault, **_LOOK, **font}
     with mpl.rc_context(look), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure = Figure((WIDTH, 2.9), DPI, layout="constrained")
+        figure = Figure((width, 2.9 if width >= _NARROW else 2.4), DPI, layout="constrained")
         FigureCanvasAgg(figure)
         draw(figure)
         freeze_layout(figure)

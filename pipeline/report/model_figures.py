@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox
 
-from pipeline.report.canvas import COLOURS, WIDTH, Styles, add_legend, freeze_layout, shorten
+from pipeline.report.canvas import COLOURS, Styles, add_legend, freeze_layout, panels, shorten
 from pipeline.report.saved import Metrics
 
 CURVES = {
@@ -18,11 +18,12 @@ CURVES = {
     "dev_exact": "Dev lines exactly right (%)",
 }
 _CELL = 0.17  # inches, of a heat map
+_LOG = " (log scale)"
 _PLAIN = "{x:,.10g}"
 
 
 def attention(figure: Figure, heat_map: Metrics) -> None:
-    source, target = ([shorten(t, 20) for t in heat_map[side]] for side in ("source", "target"))
+    source, target = ([shorten(t, 26) for t in heat_map[side]] for side in ("source", "target"))
     figure.set_size_inches(
         _CELL * len(source) + 0.065 * max(map(len, target)) + 1.3,
         max(_CELL * len(target) + 0.065 * max(map(len, source)) + 0.5, 1.8),
@@ -41,7 +42,7 @@ def attention(figure: Figure, heat_map: Metrics) -> None:
 
 
 def phrases(figure: Figure, projection: Metrics) -> None:
-    figure.set_size_inches(WIDTH, 4.2)
+    figure.set_figheight(4.2)
     axes = figure.subplots()
     x, y = np.transpose(projection["points"])
     axes.scatter(x, y, s=16, color=COLOURS[0], zorder=3)
@@ -83,21 +84,19 @@ def _label_points(axes: Axes, points: Sequence[Sequence[float]], texts: Sequence
 
 def training(figure: Figure, logs: Mapping[str, Sequence[Metrics]], styles: Styles) -> None:
     keys = [key for key in CURVES if any(key in record for log in logs.values() for record in log)]
-    rows = 2 if len(keys) == 4 else 1
-    figure.set_figheight(2.1 * rows)
-    panels = figure.subplots(rows, len(keys) // rows, squeeze=False).flat
-    for axes, key in zip(panels, keys, strict=True):
+    for axes, key in zip(panels(figure, len(keys), 2.1), keys, strict=True):
+        axes.set(xlabel="Epoch", ylabel=CURVES[key])
         for name, log in logs.items():
             epochs, values = ([r[k] for r in log if key in r] for k in ("epoch", key))
             shape = styles[name].shape if len(values) <= 30 else ""
             axes.plot(epochs, values, color=styles[name].colour, marker=shape, markersize=3)
         if key == "dev_perplexity" and axes.dataLim.ymax > 10 * axes.dataLim.ymin:
-            axes.set_yscale("log")
+            axes.set(yscale="log", ylabel=CURVES[key] + _LOG)
             axes.yaxis.set_major_locator(ticker.LogLocator(subs=(1, 3)))
             axes.yaxis.set_major_formatter(_PLAIN)
             axes.yaxis.set_minor_locator(ticker.NullLocator())
-        axes.set(xlabel="Epoch", ylabel=CURVES[key])
-        axes.set_xlim(left=0)
+        axes.set_xlim(0, max(axes.get_xlim()[1], 1))
+        axes.xaxis.set_major_locator(ticker.MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
         axes.grid(axis="y")
     figure.align_ylabels()
     if len(logs) > 1:
@@ -109,7 +108,7 @@ def gradients(figure: Figure, curves: Mapping[str, Sequence[float]], styles: Sty
     for name, sizes in curves.items():
         axes.plot(sizes, color=styles[name].colour, marker=styles[name].shape, markersize=3)
     axes.set_yscale("log", nonpositive="mask")
-    axes.set(xlabel="Distance in tokens", ylabel="Relative gradient norm")
+    axes.set(xlabel="Distance in tokens", ylabel="Relative gradient norm" + _LOG)
     axes.xaxis.set_major_locator(ticker.MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
     axes.yaxis.set_major_formatter("{x:g}")
     axes.yaxis.set_minor_formatter(ticker.NullFormatter())
@@ -123,18 +122,17 @@ def buckets(figure: Figure, rows: Sequence[Metrics]) -> None:
         np.array([row[key] for row in rows])
         for key in ("source_length", "target_length", "pairs", "padding")
     )
-    figure.set_figheight(2.6)
-    panels = figure.subplots(1, 2, sharey=True)
+    each = panels(figure, 2, 2.6, sharey=True)
     shown = {"Pairs in the bucket": pairs, "Padding in the bucket (%)": 100 * padding}
-    for axes, (label, values) in zip(panels, shown.items(), strict=True):
+    for axes, (label, values) in zip(each, shown.items(), strict=True):
         dots = axes.scatter(source, target, 30, values, marker="s", cmap="Blues", vmin=0)
         dots.set(edgecolor="#777777", linewidth=0.4)
         scale = figure.colorbar(dots, format=_PLAIN)
         scale.ax.spines[:].set_visible(False)
         axes.set(title=label, xlabel="Source length in tokens")
         axes.set_xlim(left=0)
-    panels[0].set_ylabel("Target length in tokens")
-    panels[0].set_ylim(bottom=0)
+    figure.supylabel("Target length in tokens", size="medium")
+    each[0].set_ylim(bottom=0)
 
 
 def coverage(figure: Figure, curves: Mapping[str, Metrics], styles: Styles) -> None:
@@ -145,7 +143,7 @@ def coverage(figure: Figure, curves: Mapping[str, Metrics], styles: Styles) -> N
         sizes, percent = curve["sizes"], curve["percent"]
         axes.plot(sizes, percent, color=colour, marker=shape, markevery=[-1], clip_on=False)
     axes.set(xscale="log", ylim=(0, 100))
-    axes.set_xlabel("Commonest entries of the source vocabulary")
+    axes.set_xlabel("Commonest source entries" + _LOG)
     axes.set_ylabel("Source tokens covered (%)")
     axes.xaxis.set_major_formatter(_PLAIN)
     axes.xaxis.set_minor_locator(ticker.NullLocator())

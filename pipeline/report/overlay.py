@@ -26,7 +26,11 @@ def overlay(runs: Sequence[Path], out: Path) -> None:
     if any(metrics.values()):
         _check_comparable(metrics)
         parts = list(map(_read_statistics, folders.values()))
-        statistics = {key: np.concatenate([part[key] for part in parts], 1) for key in parts[0]}
+        statistics = {
+            key: np.concatenate([part[key] for part in parts], 1)
+            for key in parts[0]
+            if all(key in part for part in parts)
+        }
         write_metrics(out / saved.METRICS, _merge(metrics, statistics))
         np.savez_compressed(out / saved.STATISTICS, **statistics)  # type: ignore[arg-type]
     models = {
@@ -81,16 +85,17 @@ def _merge(runs: Mapping[str, Metrics], statistics: Statistics) -> Metrics:
         lines = Group(group["label"], [line - 1 for line in group["lines"]])
         return score_group(statistics, names, lines, resamples)
 
+    signatures = max(runs.values(), key=_signature)["signatures"]  # with any run's mark
     notes = [f"{run}: {note}" for run, metrics in runs.items() for note in metrics["notes"]]
     return {
         **first,
         "systems": systems,
-        "signatures": max(runs.values(), key=_signature)["signatures"],  # with any run's mark
+        "signatures": {key: signatures[key] for key in statistics},
         "comparisons": score_systems(statistics, names, resamples)["comparisons"],
         "breakdowns": {kind: list(map(rescore, gs)) for kind, gs in first["breakdowns"].items()},
         "word_accuracy": _join_bands({run: m.get("word_accuracy", []) for run, m in runs.items()}),
         "survival": _join_kinds({run: m.get("survival", {}) for run, m in runs.items()}),
-        "examples": {},
+        **{key: {} for key in ("examples", "better_lines", "better_ngrams")},
         "notes": [*notes, f"Lines are grouped as in {first_name}."],
     }
 

@@ -8,19 +8,21 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from nmt.settings.evaluation import ReportSettings
 from pipeline.recipe import by_key
 from pipeline.report import saved, score_tables
 from pipeline.report.canvas import DPI, Fonts, assign_styles, find_fonts, render
 from pipeline.report.data import data_sections
 from pipeline.report.saved import Metrics, read_metrics
 from pipeline.report.sections import Section, model_sections, score_sections
-from pipeline.report.table import Score, display, write_csv
+from pipeline.report.table import Score, display, write_csv, write_latex
+from pipeline.report.verdict import verdict
 from pipeline.workspace.parallel import map_blocks
 
 logger = logging.getLogger(__name__)
 
 
-def draw_report(folder: Path, formats: Sequence[str]) -> None:
+def draw_report(folder: Path, settings: ReportSettings) -> None:
     """Add the page, the figures and the tables to a folder of saved numbers."""
     metrics = read_metrics(folder / saved.METRICS)
     inspection = read_metrics(folder / saved.INSPECTION)
@@ -46,14 +48,16 @@ def draw_report(folder: Path, formats: Sequence[str]) -> None:
     (folder / saved.TABLES).mkdir()
     for section in sections:
         write_csv(folder / saved.TABLES / f"{section.name}.csv", section.table)
+        write_latex(folder / saved.TABLES / f"{section.name}.tex", section.table)
     page = _template().render(
         metrics=metrics,
         measures=score_tables.measures(metrics) if metrics else {},
         provenance=read_metrics(folder / saved.PROVENANCE),
         sections=sections,
-        images=_save_figures(sections, formats, fonts, folder / saved.FIGURES),
+        images=_save_figures(sections, settings, fonts, folder / saved.FIGURES),
         styles=styles,
         notes=notes,
+        verdict=verdict(metrics) if metrics else [],
     )
     (folder / saved.PAGE).write_text(page, encoding="utf-8")
 
@@ -68,14 +72,14 @@ def _labels(models: Metrics) -> Iterator[str]:
 
 
 def _save_figures(
-    sections: Sequence[Section], formats: Sequence[str], fonts: Fonts, folder: Path
+    sections: Sequence[Section], settings: ReportSettings, fonts: Fonts, folder: Path
 ) -> dict[str, dict[str, Any]]:
     """Write each figure's files, and return what the page needs to show it."""
     figures = {section.name: section.draw for section in sections if section.draw}
 
     def save(name: str) -> dict[str, Any]:
-        files = render(figures[name], ["png", *formats], fonts)
-        for suffix in formats:
+        files = render(figures[name], ["png", *settings.formats], fonts, settings.width)
+        for suffix in settings.formats:
             (folder / f"{name}.{suffix}").write_bytes(files[suffix])
         inches = int.from_bytes(files["png"][16:20]) / DPI  # the width in a PNG's header
         return {"data": b64encode(files["png"]).decode(), "inches": inches}

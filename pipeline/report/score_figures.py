@@ -1,12 +1,13 @@
 """Figures of the systems' scores. Groups that are too small to mean anything are left out."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from nmt.evaluation.groups import MIN_GROUP
-from pipeline.report.canvas import Styles, add_legend, shorten
+from pipeline.report.canvas import Styles, add_legend, is_narrow, panels, shorten
 from pipeline.report.saved import Metrics
 from pipeline.report.score_tables import ACCURACIES
 
@@ -14,9 +15,9 @@ _ROUND_STEPS = [1, 2, 5, 10]  # between ticks
 
 
 def overall(figure: Figure, systems: Metrics, measures: Mapping[str, str], styles: Styles) -> None:
-    figure.set_figheight(0.75 + 0.32 * len(systems))
-    panels = figure.subplots(1, len(measures), sharey=True, gridspec_kw={"wspace": 0.08})
-    for axes, (measure, label) in zip(panels, measures.items(), strict=True):
+    height = 0.75 + 0.32 * len(systems)
+    each = panels(figure, len(measures), height, sharey=True, gridspec_kw={"wspace": 0.08})
+    for axes, (measure, label) in zip(each, measures.items(), strict=True):
         for row, (name, system) in enumerate(systems.items()):
             colour, shape = styles[name]
             score = system[measure]
@@ -28,8 +29,12 @@ def overall(figure: Figure, systems: Metrics, measures: Mapping[str, str], style
         axes.locator_params("x", nbins=6, steps=_ROUND_STEPS)
         axes.grid(axis="x")
         axes.tick_params(axis="y", length=0, labelsize=8.5)
-    panels[0].set_yticks(range(len(systems)), [shorten(name, 30) for name in systems])
-    panels[0].set_ylim(len(systems) - 0.5, -0.7)
+    each[0].set_yticks(range(len(systems)), _names(figure, systems))
+    each[0].set_ylim(len(systems) - 0.5, -0.7)
+
+
+def _names(figure: Figure, systems: Iterable[str]) -> list[str]:
+    return [shorten(name, 16 if is_narrow(figure) else 30) for name in systems]
 
 
 def _axis_label(measure: str, label: str) -> str:
@@ -47,9 +52,13 @@ def breakdown(
         scores = [group["systems"][name] for group in groups]
         axes.vlines(x, *np.transpose([s["interval"] for s in scores]), color=colour, linewidth=0.8)
         axes.plot(x, [s[measure] for s in scores], color=colour, marker=shape)
-    axes.set_xticks(range(len(groups)), [f"{g['label']}\n({g['sentences']:,})" for g in groups])
+    if is_narrow(figure):
+        slant: Any = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
+        axes.set_xticks(range(len(groups)), [g["label"] for g in groups], **slant)
+    else:
+        axes.set_xticks(range(len(groups)), [f"{g['label']}\n({g['sentences']:,})" for g in groups])
     axes.set_xlim(-0.5, len(groups) - 0.5)
-    axes.set_xlabel(f"{labels[0]} (number of lines)")
+    axes.set_xlabel(labels[0] if is_narrow(figure) else f"{labels[0]} (number of lines)")
     axes.set_ylabel(_axis_label(measure, labels[1]))
     axes.locator_params("y", nbins=8, steps=_ROUND_STEPS)
     axes.grid(axis="y")
@@ -57,9 +66,11 @@ def breakdown(
 
 
 def word_accuracy(figure: Figure, bands: Sequence[Metrics], corpus: str, styles: Styles) -> None:
-    panels = figure.subplots(1, len(ACCURACIES), sharey=True)
+    each = panels(
+        figure, len(ACCURACIES), 1.6 if is_narrow(figure) else 2.9, sharex=True, sharey=True
+    )
     ticks = [band["label"] for band in bands]
-    for axes, (key, title) in zip(panels, ACCURACIES.items(), strict=True):
+    for axes, (key, title) in zip(each, ACCURACIES.items(), strict=True):
         for name, (colour, shape) in styles.items():
             scores = [band["systems"][name] for band in bands]
             values = np.array([score[key] for score in scores], dtype=float)
@@ -69,16 +80,16 @@ def word_accuracy(figure: Figure, bands: Sequence[Metrics], corpus: str, styles:
         axes.set_xticks(range(len(bands)), ticks, rotation=45, ha="right", rotation_mode="anchor")
         axes.set_title(title)
         axes.grid(axis="y")
-    panels[0].set(ylabel="Percent", ylim=np.clip(panels[0].get_ylim(), 0, 100))
-    panels[1].set_xlabel(f"Occurrences of the word in the {corpus}")
+    each[0].set_ylim(*np.clip(each[0].get_ylim(), 0, 100))
+    figure.supylabel("Percent", size="medium")
+    figure.supxlabel(f"Occurrences of the word in the {corpus}", size="medium")
     add_legend(figure, styles)
 
 
 def survival(figure: Figure, kinds: Sequence[Metrics], styles: Styles) -> None:
-    figure.set_figheight(0.9 + 0.25 * len(styles))
-    panels = figure.subplots(1, len(kinds), sharey=True, squeeze=False)[0]
+    each = panels(figure, len(kinds), 0.9 + 0.25 * len(styles), sharey=True)
     colours = [style.colour for style in styles.values()]
-    for axes, kind in zip(panels, kinds, strict=True):
+    for axes, kind in zip(each, kinds, strict=True):
         shares = [kind["systems"][name]["percent"] for name in styles]
         bars = axes.barh(range(len(styles)), shares, height=0.65, color=colours)
         axes.bar_label(bars, fmt="%.1f", padding=2, size=7)
@@ -86,5 +97,5 @@ def survival(figure: Figure, kinds: Sequence[Metrics], styles: Styles) -> None:
         axes.set_xlabel("In the output (%)")
         axes.spines["bottom"].set_bounds(0, 100)
         axes.tick_params(axis="y", length=0, labelsize=8.5)
-    panels[0].set_yticks(range(len(styles)), [shorten(name, 30) for name in styles])
-    panels[0].invert_yaxis()
+    each[0].set_yticks(range(len(styles)), _names(figure, styles))
+    each[0].invert_yaxis()

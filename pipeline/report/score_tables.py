@@ -8,9 +8,17 @@ from pipeline.report.table import Cell, Precise, Score, Table, terminal_lines
 
 TOO_SMALL = " †"
 ACCURACIES = {"precision": "Precision", "recall": "Recall", "f1": "F1"}
+CHECKS = {
+    "numbers": "Changed numbers",
+    "placeholders": "Broken placeholders",
+    "loops": "Loops",
+    "untranslated": "Untranslated text",
+}
 _MEASURES = {
     "bleu": "BLEU",
     "chrf": "chrF",
+    "chrf++": "chrF++",
+    "ter": "TER",
     "word_error_rate": "Word error rate",
     "symbol_error_rate": "Symbol error rate",
 }
@@ -23,15 +31,21 @@ _COSTS = {
 
 
 def summary_table(folder: Path) -> list[str]:
-    """The main table of the report in `folder`, as lines for a terminal."""
+    """The main table of the report in `folder` and its signatures, as lines for a terminal."""
     metrics = read_metrics(folder / METRICS)
-    if systems := read_metrics(folder / INSPECTION).get("costs"):
-        return terminal_lines(costs(metrics, systems))
-    return terminal_lines(headline(metrics)) if metrics else []
+    if not metrics:
+        return []
+    systems, labels = read_metrics(folder / INSPECTION).get("costs"), measures(metrics)
+    signatures = (f"{labels[key]}: {text}" for key, text in metrics["signatures"].items())
+    return [
+        *terminal_lines(costs(metrics, systems) if systems else headline(metrics)),
+        "",
+        *signatures,
+    ]
 
 
 def measures(metrics: Metrics) -> dict[str, str]:
-    """The evaluation's two measures and their names. Groups are scored by the first."""
+    """The evaluation's measures and their names. Groups are scored by the first."""
     labels = _MEASURES | ({"bleu": "Tokenized BLEU"} if metrics["settings"]["tokenized"] else {})
     return {measure: labels[measure] for measure in metrics["signatures"]}
 
@@ -81,6 +95,20 @@ def comparisons(metrics: Metrics) -> Table:
         for test in metrics["comparisons"]
     ]
     return Table(["Measure", "First", "Second", "First minus second", "p", "Significant"], rows)
+
+
+def checks(systems: Metrics) -> Table:
+    rows = [[name, *map(system["checks"].get, CHECKS)] for name, system in systems.items()]
+    return Table(["System", *CHECKS.values()], rows)
+
+
+def better_ngrams(leads: Metrics) -> Table:
+    rows = [
+        [name, each["text"], *each["matches"][::order]]
+        for (name, own), order in zip(leads.items(), (1, -1), strict=True)
+        for each in own
+    ]
+    return Table(["Better in", "N-gram", *(f"Matches: {name}" for name in leads)], rows)
 
 
 def by_group(

@@ -1,6 +1,6 @@
 """What a report holds, in order: for each section its words, its table and its figure."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import count, zip_longest
 from math import log10
@@ -26,7 +26,7 @@ class Section(NamedTuple):
     text: str
     table: Table
     draw: Draw | None = None
-    groups: Sequence[Metrics] = ()  # that have examples
+    examples: Mapping[str, Mapping[str, Sequence[int]]] = {}  # lines, under two levels of heading
     folded: bool = True  # the page shows the table on request
 
     @property
@@ -67,6 +67,8 @@ def score_sections(metrics: Metrics, inspection: Metrics, styles: Styles) -> Ite
             score_tables.comparisons(metrics),
             folded=len(systems) > 4,
         )
+    if all("checks" in system for system in systems.values()):
+        yield _checks(systems, bool(metrics["examples"]))
     for kind in metrics["breakdowns"]:
         yield _breakdown(metrics, kind, styles)
     if bands := metrics.get("word_accuracy"):
@@ -92,14 +94,55 @@ def score_sections(metrics: Metrics, inspection: Metrics, styles: Styles) -> Ite
             _of_groups(score_figures.survival, kinds, styles),
             folded=False,
         )
+    yield from _contrasts(metrics)
+
+
+def _checks(systems: Metrics, has_text: bool) -> Section:
+    examples = {
+        name: {score_tables.CHECKS[check]: lines for check, lines in system["failing"].items()}
+        for name, system in systems.items()
+        if has_text and any(system["checks"].values())
+    }
+    text = (
+        "The number of lines with each fault that shows without a reference. A right translation "
+        "may fail one too, as when it writes a number in words."
+    )
+    return Section("checks", "Checks", text, score_tables.checks(systems), None, examples, False)
+
+
+def _contrasts(metrics: Metrics) -> Iterator[Section]:
+    if lines := metrics.get("better_lines"):
+        yield Section(
+            "better-lines",
+            "Lines that each does better",
+            "The first two systems, line by line. The examples have the largest differences.",
+            Table(["System", "Lines better"], [[name, x["count"]] for name, x in lines.items()]),
+            examples={
+                f"Better in {name}": {"": x["lines"]} for name, x in lines.items() if x["count"]
+            },
+            folded=False,
+        )
+    if any((leads := metrics.get("better_ngrams", {})).values()):
+        yield Section(
+            "better-ngrams",
+            "Phrases that each does better",
+            "N-grams of the reference that one of the two systems matches far more often.",
+            score_tables.better_ngrams(leads),
+            folded=False,
+        )
 
 
 def _breakdown(metrics: Metrics, kind: str, styles: Styles) -> Section:
     groups, (title, axis) = metrics["breakdowns"][kind], _BREAKDOWNS[kind]
     measure, label = next(iter(score_tables.measures(metrics).items()))
+    side = "source" if metrics["source"] else "target"
+    if side == "target":
+        title, axis = (
+            x.replace("source", "reference").replace("Source", "Reference") for x in (title, axis)
+        )
     text = f"{label} of each group, scored as a test set of its own."
     if kind == "rarity":
-        text += " Sentences with the rarest words come last. " + _frequencies(metrics, "source")
+        text += " Sentences with the rarest words come last. " + _frequencies(metrics, side)
     if kind == "unknown":
         known = metrics["training"]["vocabulary"] or metrics["training"]["source"]
         text += f" A word is unknown if {known} lacks it."
@@ -107,7 +150,11 @@ def _breakdown(metrics: Metrics, kind: str, styles: Styles) -> Section:
     table = score_tables.by_group(
         groups, [axis, "Lines"], "sentences", lambda s: Score(s[measure], *s["interval"])
     )
-    return Section(kind, title, text, table, draw, groups if metrics["examples"] else (), False)
+    examples = {
+        f"{axis}: {group['label']}": {"Best": group["best"], "Worst": group["worst"]}
+        for group in (groups if metrics["examples"] else ())
+    }
+    return Section(kind, title, text, table, draw, examples, False)
 
 
 def _of_groups(draw: Callable[..., None], groups: Sequence[Metrics], *more: Any) -> Draw | None:
@@ -145,7 +192,8 @@ def _attention(heat_map: Metrics, number: int) -> Section:
         f"attention-{number}",
         f"Attention, example {number}",
         "Each row shows where the model looked while writing one token. "
-        f"Its translation: {heat_map['translation']}",
+        + "Only the start of this long line is drawn. " * heat_map.get("cut", False)
+        + f"Its translation: {heat_map['translation']}",
         Table(["Output", *heat_map["source"]], [[token, *weights] for token, weights in rows]),
         partial(model_figures.attention, heat_map=heat_map),
     )

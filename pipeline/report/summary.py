@@ -6,7 +6,7 @@ from pipeline.report import saved
 from pipeline.report.saved import read_metrics, write_metrics
 
 _SCORES = ("systems", "signatures", "sentences", "langs", "source", "references", "test_set")
-_CONTEXT = ("settings", "notes", "training")
+_CONTEXT = ("settings", "notes", "training", "baselines", "overlap")
 _GROUP = ("label", "sentences", "too_small", "systems")
 
 

@@ -1,4 +1,4 @@
-"""A table of numbers, and how it is written for a terminal, a page and a spreadsheet."""
+"""A table of numbers, and how it is written for a terminal, a page, a spreadsheet and LaTeX."""
 
 import csv
 from collections.abc import Sequence
@@ -6,6 +6,22 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tabulate import tabulate
+
+from nmt.text.lines import write_lines
+
+_NAMED = {
+    "\\": "backslash",
+    "^": "asciicircum",
+    "~": "asciitilde",
+    "<": "less",
+    ">": "greater",
+    "|": "bar",
+}
+_LATEX = str.maketrans(
+    {character: rf"\text{name}{{}}" for character, name in _NAMED.items()}
+    | {character: rf"\{character}" for character in "&%$#_{}"}
+    | {character: f"{{{character}}}" for character in "[]*"}  # which a row's end would take up
+)
 
 
 class Score(NamedTuple):
@@ -53,6 +69,22 @@ def terminal_lines(table: Table) -> list[str]:
     rows = [table.columns, *(map(display, row) for row in table.rows)]
     aligns = ["left" if is_text else "right" for is_text in table.text_columns]
     return tabulate(rows, tablefmt="plain", colalign=aligns, disable_numparse=True).splitlines()
+
+
+def write_latex(path: Path, table: Table) -> None:
+    """A `tabular` for the booktabs package."""
+
+    def row(cells: Sequence[Cell]) -> str:
+        return " & ".join(map(_latex, cells)) + r" \\"
+
+    aligns = "".join("l" if is_text else "r" for is_text in table.text_columns)
+    head = rf"\begin{{tabular}}{{{aligns}}}", r"\toprule", row(table.columns), r"\midrule"
+    write_lines(path, [*head, *map(row, table.rows), r"\bottomrule", r"\end{tabular}"])
+
+
+def _latex(cell: Cell) -> str:
+    text = " ".join(display(cell).split()).translate(_LATEX)
+    return text if isinstance(cell, str) else text.replace("-", "$-$")
 
 
 def write_csv(path: Path, table: Table) -> None:

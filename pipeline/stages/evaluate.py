@@ -8,9 +8,9 @@ Every number and example of the report is saved, so that drawing it needs none o
 import hashlib
 import logging
 import unicodedata
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from functools import partial
-from itertools import chain, starmap
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -19,31 +19,34 @@ import numpy as np
 from nmt.errors import UserError
 from nmt.evaluation import words
 from nmt.evaluation.bootstrap import score_group, score_systems
+from nmt.evaluation.breakdown import by_words
 from nmt.evaluation.examples import Examples
-from nmt.evaluation.groups import Group, by_count, by_rarity
+from nmt.evaluation.groups import Group, by_count
 from nmt.evaluation.markers import absent_letter, count_markers, mask_markers
-from nmt.evaluation.statistics import EditCounter, OverlapCounter
+from nmt.evaluation.notes import notes
+from nmt.evaluation.statistics import EditCounter, OverlapCounter, line_scores, scores
+from nmt.line.checks import CHECKS, Check, failed_checks
 from nmt.settings.evaluation import EvaluateSettings
 from nmt.text.languages import guess_unspaced_language, language_code
-from nmt.text.lines import display_name, read_blocks, read_parallel, refuse_long_lines
+from nmt.text.lines import display_name, read_blocks, read_lines, read_parallel, refuse_long_lines
 from nmt.text.vocabulary import Vocabulary
 from pipeline.recipe import Recipe
-from pipeline.report.saved import COMPOSED, METRICS, STATISTICS, write_metrics
+from pipeline.report.saved import COMPOSED, LINES, METRICS, STATISTICS, write_metrics
+from pipeline.report.table import Table, write_csv
 from pipeline.stages.stage import SIDES, stage
 from pipeline.workspace.parallel import blocks_of, map_blocks
 
 logger = logging.getLogger(__name__)
+Lines = Sequence[str]
 
 _BLOCK = 250  # lines for a worker at a time
-_LENGTH_BINS = 9
 _SYMBOL_BINS = range(1, 26, 2)
-_UNKNOWN_BINS = range(9)
 
 
-@stage(settings=["evaluate", "tokenize", "langs"], outputs={"scores": "."}, version=2)
+@stage(settings=["evaluate", "tokenize", "langs"], outputs={"scores": "."}, version=3)
 def build(
     recipe: Recipe,
-    source: Path,
+    source: Path | None,
     references: Sequence[Path],
     hypotheses: Mapping[str, Path],
     with_memory: Path | None,
@@ -54,7 +57,7 @@ def build(
     encoding: str,
     out: Path,
 ) -> None:
-    """Write `metrics.json`, and each sentence's counts in `statistics.npz`.
+    """Write `metrics.json`, and each line's scores in `lines.csv` and counts in `statistics.npz`.
 
     All text is raw, the training text too. `source_vocab`, a vocabulary of Moses tokens, says
     which words are unknown; without it, those that `raw_train` lacks are. In the systems named
@@ -62,22 +65,23 @@ def build(
     """
     settings, marked = recipe.scoring, marked or ()
     hypotheses = {**hypotheses, "memory": with_memory} if with_memory else hypotheses
-    saved = _read([source, *references, *hypotheses.values()], encoding)
+    saved = _read([*filter(None, [source]), *references, *hypotheses.values()], encoding)
     # Accents are composed, so that an `é` matches however it was saved.
-    sources, *rest = ([unicodedata.normalize("NFC", line) for line in lines] for lines in saved)
-    composed = COMPOSED if rest != saved[1:] else ""
-    expected = rest[: len(references)]
+    texts = [[unicodedata.normalize("NFC", line) for line in lines] for lines in saved]
+    sources = texts.pop(0) if source else None
+    composed = COMPOSED if texts != saved[-len(texts) :] else ""
+    expected = texts[: len(references)]
     for path, lines in zip(references, expected, strict=True):
         if not any(map(str.strip, lines)):
             raise UserError(f"{display_name(path)} holds only blank lines. Name a reference.")
-    written = dict(zip(hypotheses, rest[len(references) :], strict=True))
-    letter = absent_letter(line for lines in expected for line in lines)
+    written = dict(zip(hypotheses, texts[len(references) :], strict=True))
+    letter, names = absent_letter(line for lines in expected for line in lines), list(written)
     outputs = {
         name: [mask_markers(line, letter) for line in lines] if name in marked else lines
         for name, lines in written.items()
     }
     counter: OverlapCounter | EditCounter
-    if settings.metric == "bleu":
+    if prose := settings.metric == "bleu":
         language = langs[1] if langs else guess_unspaced_language("".join(expected[0][:1000]))
         counter = OverlapCounter(settings, language, len(expected))
         vocabulary = source_vocab if recipe.tokenize.whole_words[0] else None
@@ -87,42 +91,71 @@ def build(
         counter = EditCounter(settings, expected)
         lengths = [len(counter.symbols(line)) for line in expected[0]]
         groups, found = {"symbols": by_count(lengths, _SYMBOL_BINS)}, {}
-    rows = zip(zip(*expected, strict=True), zip(*outputs.values(), strict=True), strict=True)
-    counts = [
-        *chain(*map_blocks(lambda block: [*starmap(counter, block)], blocks_of(rows, _BLOCK)))
-    ]
-    statistics = {m: np.array([line[m] for line in counts], np.int64) for m in counter.signatures}
-    overall = score_systems(statistics, list(outputs), settings.resamples)
-    for name, system in overall["systems"].items():
+    baselines: dict[str, Lines] = {"source": sources} if sources and prose else {}
+    if sources and prose and raw_train[0]:
+        closest, found["overlap"] = _closest(sources, raw_train[0], raw_train[1], encoding)
+        baselines |= {"closest": closest} if closest else {}
+
+    def examine(i: int) -> tuple[dict[str, Any], list[tuple[Check, ...]]]:
+        texts = (
+            [lines[i] for lines in x] for x in (expected, outputs.values(), baselines.values())
+        )
+        failed = [
+            failed_checks(sources[i], x[i]) if sources and prose else () for x in outputs.values()
+        ]
+        return counter(*texts), failed
+
+    blocks = blocks_of(range(len(expected[0])), _BLOCK)
+    counts, failed = zip(
+        *chain(*map_blocks(lambda block: [*map(examine, block)], blocks)), strict=True
+    )
+    statistics = {m: np.array([line[m] for line in counts], np.int64) for m in counts[0]}
+    if baselines:
+        totals = scores("bleu", statistics.pop("baselines").sum(0)).tolist()
+        found["baselines"] = dict(zip(baselines, totals, strict=True))
+    overall = score_systems(statistics, names, settings.resamples)
+    examples = Examples(sources, expected, written, marked, statistics)
+    for (name, system), own in zip(
+        overall["systems"].items(), zip(*failed, strict=True), strict=True
+    ):
         system["file"] = hypotheses[name].name
         system["markers"] = sum(map(count_markers, written[name])) if name in marked else 0
-    examples = Examples(sources, expected, written, marked, statistics)
+        if sources and prose:
+            failing = {
+                check: [i for i, each in enumerate(own) if check in each] for check in CHECKS
+            }
+            system["checks"] = {check: len(lines) for check, lines in failing.items()}
+            system["failing"] = {check: examples.first(lines) for check, lines in failing.items()}
     breakdowns = {
         kind: [
-            score_group(statistics, list(outputs), g, settings.resamples) | examples.pick(g.lines)
+            score_group(statistics, names, g, settings.resamples) | examples.pick(g.lines)
             for g in each
         ]
         for kind, each in groups.items()
     }
-    notes = list(_notes(expected[0], written, marked))
-    for note in notes:
+    told = list(notes(expected[0], written, marked, statistics))
+    for note in told:
         logger.warning("Note: %s", note)
     numbers = {
         **overall,
         "signatures": {name: text + composed for name, text in counter.signatures.items()},
-        "sentences": len(sources),
+        "sentences": len(expected[0]),
         "langs": langs,
-        "source": source.name,
+        "source": source and source.name,
         "references": [path.name for path in references],
-        "test_set": hashlib.sha256("\n".join(chain(sources, *expected)).encode()).hexdigest()[:16],
+        "test_set": hashlib.sha256("\n".join(chain(sources or (), *expected)).encode()).hexdigest()[
+            :16
+        ],
         "settings": settings.model_dump(),
-        "notes": notes,
+        "notes": told,
         **found,
+        "better_lines": examples.contrast(),
         "breakdowns": breakdowns,
         "examples": examples.picked,
     }
     write_metrics(out / METRICS, numbers)
     np.savez_compressed(out / STATISTICS, **statistics)  # type: ignore[arg-type]
+    write_csv(out / LINES, _by_line(sources, expected[0], written, statistics, failed))
 
 
 def _read(paths: Sequence[Path], encoding: str) -> list[list[str]]:
@@ -135,63 +168,62 @@ def _read(paths: Sequence[Path], encoding: str) -> list[list[str]]:
 
 
 def _diagnose(
-    sources: Sequence[str],
-    references: Sequence[Sequence[str]],
-    outputs: Mapping[str, Sequence[str]],
+    sources: Lines | None,
+    references: Sequence[Lines],
+    outputs: Mapping[str, Lines],
     training: Mapping[str, Path | None],
     langs: tuple[str, str] | None,
     settings: EvaluateSettings,
     encoding: str,
 ) -> tuple[dict[str, list[Group]], dict[str, Any]]:
-    """Group the sentences by their source words, and find which words each system gets right."""
-
     def count(side: str) -> words.Frequencies:
-        path, own = training[side], sources if side == "source" else references[0]
+        path, own = training[side], sources or [] if side == "source" else references[0]
         blocks = read_blocks(path, encoding) if path else [own]
         frequencies = words.Frequencies(blocks, settings.lowercase)
         if path and not frequencies.counts:
             raise UserError(f"{display_name(path)} holds no words to take frequencies from.")
         return frequencies
 
-    source_counts, target_counts = map_blocks(count, SIDES)
-    split = partial(words.split_words, lowercase=settings.lowercase)
-    source = list(map(words.split_words, sources))
-    expected = [list(map(split, lines)) for lines in references]
-    produced = {name: list(map(split, lines)) for name, lines in outputs.items()}
-    starts = [1 + i * settings.length_step for i in range(_LENGTH_BINS)]
-    groups = {
-        "length": by_count(list(map(len, source)), starts),
-        "rarity": by_rarity(list(map(source_counts.mean_rank, source))),
-    }
-    copied = {"names": list(map(words.names, source)), "numbers": list(map(words.numbers, source))}
-    if training["vocabulary"]:
+    counts, unknown = list(map_blocks(count, SIDES)), None
+    if not sources and (training["source"] or training["vocabulary"]):
+        raise UserError("--train-source and --source-vocab tell of the source. Give --source too.")
+    if sources and training["vocabulary"]:
         vocabulary = Vocabulary.read(training["vocabulary"], encoding=encoding)
         language = language_code(langs[0]) if langs else "en"
-        copied["unknown"] = words.outside_vocabulary(sources, vocabulary, language)
-    elif training["source"]:
-        copied["unknown"] = [[w for w in line if not source_counts.count(w)] for line in source]
-    if "unknown" in copied:
-        groups["unknown"] = by_count(list(map(len, copied["unknown"])), _UNKNOWN_BINS)
-    return groups, {
-        "training": {key: path and path.name for key, path in training.items()},
-        "word_accuracy": words.accuracy_by_frequency(expected[0], produced, target_counts),
-        "survival": {
-            kind: words.survival(candidates, expected, produced, settings.lowercase)
-            for kind, candidates in copied.items()
-        },
-    }
+        unknown = words.outside_vocabulary(sources, vocabulary, language)
+    elif sources and training["source"]:
+        unknown = [[w for w in words.split_words(x) if not counts[0].count(w)] for x in sources]
+    groups, found = by_words(sources, references, outputs, counts, unknown, settings)
+    return groups, {"training": {key: x and x.name for key, x in training.items()}, **found}
 
 
-def _notes(
-    reference: Sequence[str], outputs: Mapping[str, Sequence[str]], marked: Collection[str]
-) -> Iterator[str]:
-    """Text is scored as it stands; say where that is unlikely to be what was meant."""
+def _closest(
+    sources: Lines, source: Path, target: Path | None, encoding: str
+) -> tuple[Lines | None, dict[str, Any]]:
+    """Translations come only from two training files that are line-aligned."""
+    from nmt.evaluation.overlap import closest_pairs  # with the formats' readers, slow to import
 
-    def tokenized(lines: Sequence[str]) -> bool:
-        return sum(line.rstrip().endswith(" .") for line in lines) > len(lines) / 3
+    if target:
+        with suppress(UserError):
+            pairs = read_parallel(source, target, encoding=encoding)
+            return closest_pairs(sources, ((pair[0], pair[1]) for pair in pairs))
+    return None, closest_pairs(sources, ((line, "-") for line in read_lines(source, encoding)))[1]
 
-    for name, lines in outputs.items():
-        if tokenized(lines) and not tokenized(reference):
-            yield f"{name} looks tokenized and the reference does not. Detokenize it."
-        if name not in marked and any("<unk>" in line for line in lines):
-            yield f"{name} holds <unk>. With --markers, each counts as one wrong token."
+
+def _by_line(
+    sources: Lines | None,
+    reference: Lines,
+    outputs: Mapping[str, Lines],
+    statistics: Mapping[str, Any],
+    failed: Sequence[Sequence[Collection[Check]]],
+) -> Table:
+    each = [line_scores(measure, counts).tolist() for measure, counts in statistics.items()]
+    rows: list[Any] = [
+        [
+            *(i + 1, name, *(measure[i][k] for measure in each), " ".join(failed[i][k])),
+            *(sources[i] if sources else "", reference[i], lines[i]),
+        ]
+        for i in range(len(reference))
+        for k, (name, lines) in enumerate(outputs.items())
+    ]
+    return Table(["line", "system", *statistics, "failed", "source", "reference", "output"], rows)

@@ -35,4 +35,4 @@ def build(
         saved.write_metrics(out / saved.DATA, gather(counts, filtered or ()))
     if provenance is not None or not (out / saved.PROVENANCE).exists():
         saved.write_provenance(out, provenance or {})
-    draw_report(out, recipe.report.formats)
+    draw_report(out, recipe.report)

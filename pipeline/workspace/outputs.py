@@ -94,6 +94,14 @@ def locked(folder: Path) -> Iterator[None]:
         yield
 
 
+def is_locked(folder: Path) -> bool:
+    try:
+        with locked(folder):
+            return False
+    except UserError:
+        return True
+
+
 @contextmanager
 def output_folder(
     out: Path, inputs: Sequence[Path | None] = (), origin: Origin | None = None, clear: bool = False

@@ -13,7 +13,7 @@ from tqdm import tqdm
 
 from nmt.text.lines import write_lines
 
-if TYPE_CHECKING:  # a fresh run reads LOG_FILE, and never loads torch
+if TYPE_CHECKING:  # the text stages never load torch
     from nmt.training.loop import Record, Trainer
 
 logger = logging.getLogger(__name__)
@@ -56,10 +56,12 @@ def watching(trainer: "Trainer", log: Path) -> Iterator[Callable[["Record"], Non
     if not trainer.group.leads:
         yield lambda record: None
         return
+    from pipeline.workspace.events import event_file
+
     progress, total = trainer.progress, trainer.total_steps
     log.parent.mkdir(parents=True, exist_ok=True)
     write_lines(log, map(json.dumps, progress.log))
-    logger.info(_introduction(trainer) + f"\nMetrics go to {log}")
+    logger.info(_introduction(trainer) + f"\nMetrics go to {log}, and beside it for TensorBoard.")
     bar = tqdm(total=total, initial=progress.step, unit=" updates", disable=None, leave=False)
     shown_at = progress.seconds
 
@@ -67,6 +69,7 @@ def watching(trainer: "Trainer", log: Path) -> Iterator[Callable[["Record"], Non
         nonlocal shown_at
         with log.open("a", encoding="utf-8") as file:
             print(json.dumps(record), file=file)
+        add_event(record)
         place = f"epoch {record['epoch']:.1f}"
         if "loss" not in record:
             bar.clear()
@@ -85,7 +88,9 @@ def watching(trainer: "Trainer", log: Path) -> Iterator[Callable[["Record"], Non
             logger.info(f"{place}: {status}, {left} left")
 
     try:
-        with bar:
+        with bar, event_file(log.parent) as add_event:
+            for record in progress.log:
+                add_event(record)
             yield report
     except KeyboardInterrupt:
         logger.info(f"Stopped after update {progress.step:,}. The same command carries on.")

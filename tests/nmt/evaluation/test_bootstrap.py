@@ -31,6 +31,16 @@ def test_equally_good_systems_are_seldom_called_different():
     assert 2 <= alarms <= 20
 
 
+@pytest.mark.parametrize("resamples", [100, 120, 333])
+def test_an_interval_leaves_zero_out_just_when_the_difference_is_significant(resamples):
+    chances = np.array([[0.4], [0.28]])  # so that about half of the tests are significant
+    pairs = np.random.default_rng(0).random((100, 2, 100)) < chances
+    tests = [compare(*pair, resamples=resamples)["comparisons"][0] for pair in pairs]
+    apart = [test["interval"][0] > 0 or test["interval"][1] < 0 for test in tests]
+    assert apart == [test["p"] < 0.05 for test in tests] == [test["significant"] for test in tests]
+    assert 20 < sum(apart) < 80
+
+
 def test_a_few_lines_prove_nothing():
     (test,) = compare(np.ones(3), np.zeros(3))["comparisons"]
     assert (test["p"], test["significant"]) == (None, False)

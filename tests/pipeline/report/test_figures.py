@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 from matplotlib import font_manager
 from matplotlib.text import Text
 
+from nmt.settings.evaluation import ReportSettings
 from pipeline.report import model_figures
 from pipeline.report.canvas import assign_styles, find_fonts, render
 from pipeline.report.page import draw_report
@@ -14,7 +15,7 @@ from pipeline.report.sections import _breakdown
 
 def drawn(draw):
     figures = []
-    render(lambda figure: (draw(figure), figures.append(figure)), ["png"], find_fonts([]))
+    render(lambda figure: (draw(figure), figures.append(figure)), ["png"], find_fonts([]), 6.3)
     return figures[0]
 
 
@@ -26,6 +27,7 @@ def test_small_groups_are_marked_and_not_plotted_and_names_are_literal():
         for label, bleu in [("1–10", 0.0), ("11+", 25.0)]
     ]
     metrics = {
+        "source": "test.en",
         "breakdowns": {"length": groups},
         "settings": {"tokenized": False},
         "signatures": {"bleu": ""},
@@ -75,7 +77,7 @@ def test_every_model_figure_is_drawn_with_a_hint_where_no_font_serves(tmp_path, 
         "coverage": {"tokens": 4, "sizes": [1, 3], "percent": [50.0, 75.0]},
     }
     write_metrics(tmp_path / INSPECTION, {"models": {"model": model}})
-    draw_report(tmp_path, ["png"])
+    draw_report(tmp_path, ReportSettings(formats="png"))
     names = {path.stem for path in (tmp_path / "figures").iterdir()}
     assert names == {"attention-1", "phrases", "training", "buckets", "coverage"}
     assert "No installed font has 猫" in (tmp_path / "index.html").read_text(encoding="utf-8")
@@ -85,6 +87,6 @@ def test_control_characters_leave_an_svg_valid():
     texts = ["a\x7fb", "c\x01\x1b", "d --> <e>\uffff"]
     projection = {"points": [[0, 0], [1, 1], [2, 0]], "texts": texts, "variance": [80, 20]}
     draw = partial(model_figures.phrases, projection=projection)
-    svg = render(draw, ["svg"], find_fonts(texts))["svg"]
+    svg = render(draw, ["svg"], find_fonts(texts), 6.3)["svg"]
     assert ElementTree.fromstring(svg).tag.endswith("svg")
     assert b"\x7f" not in svg

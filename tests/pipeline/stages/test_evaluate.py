@@ -1,10 +1,11 @@
+import csv
 import json
 import random
 from pathlib import Path
 from tempfile import mkdtemp
 
 import pytest
-from sacrebleu.metrics import BLEU, CHRF
+from sacrebleu.metrics import BLEU, CHRF, TER
 from sacremoses import MosesTokenizer
 
 from nmt.errors import UserError
@@ -73,6 +74,70 @@ def test_every_score_is_sacrebleus_on_just_those_lines(score, lowercase):
         for group in metrics["breakdowns"][kind]:
             part, *expected = ([x[n - 1] for n in group["lines"]] for x in (output, *references))
             assert group["systems"]["s"]["bleu"] == bleu.corpus_score(part, expected).score
+
+
+def test_further_measures_and_each_lines_scores_are_sacrebleus(score, tmp_path):
+    source = sentences(40)
+    references, output = [garbled(source, 1), garbled(source, 2)], garbled(source, 3)
+    output[0] = "=SUM(A1)"
+    metrics = score(source, references, {"s": output}, also=("ter", "chrf++"))
+    (table,) = tmp_path.glob("*/lines.csv")
+    with table.open(encoding="utf-8-sig", newline="") as file:
+        rows = list(csv.DictReader(file))
+    assert rows[0]["output"] == "'=SUM(A1)"
+    measures = {"ter": TER(), "chrf++": CHRF(word_order=2), "bleu": BLEU(effective_order=True)}
+    for name, measure in measures.items():
+        whole = measure.corpus_score(output, references).score
+        assert metrics["systems"]["s"][name] == pytest.approx(whole)
+        assert name == "bleu" or metrics["signatures"][name] == str(measure.get_signature())
+        for row, line, *expected in zip(rows, output, *references, strict=True):
+            own = measure.sentence_score(line, expected).score
+            assert float(row[name]) == pytest.approx(own, abs=1e-4)
+
+
+def test_baselines_copy_the_source_and_the_closest_training_pair(score):
+    source = ["Open the file in a new window now.", "Close all the other windows.", "Zork!"]
+    reference = ["Ouvrir le file in a new fenêtre.", "Fermer toutes les autres fenêtres.", "Zut !"]
+    targets = ["Ouvrir le file in a vieille fenêtre.", "Fermer les autres fenêtres."]
+    files = {"train_source": [source[0].replace("new", "old"), source[1]], "train_target": targets}
+    metrics = score(source, [reference], {"s": reference}, files=files)
+    assert metrics["overlap"] == {"pairs": 2, "same": 1, "near": 1}
+    copies = {"source": source, "closest": [*targets, ""]}
+    expected = {name: BLEU().corpus_score(x, [reference]).score for name, x in copies.items()}
+    assert metrics["baselines"] == expected
+    unaligned = score(source, [reference], {"s": reference}, files=files | {"train_target": ["a"]})
+    assert (list(unaligned["baselines"]), unaligned["overlap"]["same"]) == (["source"], 1)
+
+
+def test_each_systems_faults_are_counted_and_shown(score):
+    source = ["Pay 12 euros.", "Open %s now.", "Go home now.", "Please close the other door."]
+    right = ["Payez 12 euros.", "Ouvrez %s.", "Rentrez.", "Fermez l'autre porte."]
+    wrong = ["Payez 21 euros.", "Ouvrez.", "Rentrez chez chez chez chez vous.", source[3]]
+    metrics = score(source, [right], {"right": right, "wrong": wrong})
+    kinds = "numbers", "placeholders", "loops", "untranslated"
+    assert metrics["systems"]["right"]["checks"] == dict.fromkeys(kinds, 0)
+    assert metrics["systems"]["wrong"]["checks"] == dict.fromkeys(kinds, 1)
+    assert metrics["systems"]["wrong"]["failing"] == {k: [i] for i, k in enumerate(kinds, 1)}
+
+
+def test_two_systems_are_contrasted_by_line_and_by_phrase(score):
+    reference = [f"Premier ministre {i}" for i in range(4)] + [f"{i} pour cent" for i in range(3)]
+    first = reference[:4] + [f"{i} percent" for i in range(3)]
+    second = [f"Chef {i}" for i in range(4)] + reference[4:]
+    metrics = score(reference, [reference], {"a": first, "b": second})
+    assert {name: sorted(x["lines"]) for name, x in metrics["better_lines"].items()} == {
+        "a": [1, 2, 3, 4],
+        "b": [5, 6, 7],
+    }
+    assert metrics["better_ngrams"] == {
+        "a": [{"text": "Premier ministre", "matches": [4, 0]}],
+        "b": [{"text": "pour cent", "matches": [3, 0]}],
+    }
+
+
+def test_a_bleu_of_zero_for_want_of_four_words_is_explained(score):
+    (note,) = score(["Yes"], [["Mais oui"]], {"s": ["Mais oui"]})["notes"]
+    assert "No reference has four words" in note
 
 
 def test_tokenized_bleu_is_bleu_on_moses_tokens(score):
@@ -148,10 +213,10 @@ def test_chinese_is_not_scored_as_whole_clauses_when_no_language_is_given(score)
 
 @pytest.mark.parametrize(
     ("output", "note"),
-    [("Un été .", "tokenized"), ("Un <unk>.", "--markers")],
+    [("Un été .", "tokenized"), ("Un <unk>.", "--markers"), ("Un été ￭.", "join marks")],
 )
 def test_a_likely_mistake_is_pointed_out(score, output, note):
-    (given,) = score(["x"], [["Un été."]], {"s": [output], "fine": ["Un an."]})["notes"]
+    (given,) = score(["x"], [["Un bel été."]], {"s": [output], "fine": ["Un an."]})["notes"]
     assert note in given
 
 

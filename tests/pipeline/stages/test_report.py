@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -7,8 +8,11 @@ from urllib.parse import unquote
 
 import pytest
 from browser import needs_chromium, rendered
+from tensorboardX.proto.event_pb2 import Event
 
 from nmt.text.lines import write_lines
+from pipeline.report.verdict import verdict as page_verdict
+from pipeline.workspace.outputs import locked
 
 FORMULA = "=1+1 $\\x_$"
 SCRIPT = "_<script>document.title='run'</script>"
@@ -50,7 +54,9 @@ def evaluated(nmt, texts, tmp_path_factory):
 def test_the_terminal_table_gives_the_saved_scores(evaluated):
     out, printed = evaluated
     systems = read_metrics(out)["systems"]
-    for row, (name, system) in zip(printed.splitlines()[1:], systems.items(), strict=True):
+    table, signatures = printed.split("\n\n")
+    assert signatures.startswith(f"BLEU: {read_metrics(out)['signatures']['bleu']}\n")
+    for row, (name, system) in zip(table.splitlines()[1:], systems.items(), strict=True):
         assert row.startswith(name)
         assert f"{system['bleu']:.2f} [" in row
 
@@ -62,6 +68,52 @@ def test_a_name_stays_text_in_a_spreadsheet(evaluated):
     name, system = next(iter(read_metrics(out)["systems"].items()))
     assert first["System"] == f"'{name}"
     assert float(first["BLEU low"]) == round(system["intervals"]["bleu"][0], 4)
+
+
+def test_a_name_stays_text_in_latex(evaluated):
+    rows = (evaluated[0] / "tables/overall.tex").read_text("utf-8").splitlines()
+    assert rows[0] == r"\begin{tabular}{lrrrrr}"
+    assert rows[4].startswith(r"=1+1 \$\textbackslash{}x\_\$ & ")
+    assert rows[5].startswith(r"\_\textless{}script\textgreater{}")
+
+
+def test_figures_fit_a_column_and_one_format_needs_no_list(nmt, evaluated, tmp_path):
+    nmt("plot", evaluated[0], "--out", tmp_path, "--set=report.width=3", "--set=report.formats=svg")
+    figures = list((tmp_path / "figures").iterdir())
+    assert figures and all('width="216pt"' in path.read_text("utf-8") for path in figures)
+
+
+def test_a_report_needs_no_source(nmt, texts, tmp_path):
+    files = "--reference", texts / "reference", "--hypothesis", texts / "restored"
+    nmt("evaluate", *files, "--out", tmp_path, "--set=report.formats=[]")
+    assert "By reference length" in (tmp_path / "index.html").read_text("utf-8")
+    assert "checks" not in read_metrics(tmp_path)["systems"]["restored"]
+
+
+@pytest.mark.parametrize("setting", ["search.beam=2", "report.phrases=['a', 'b', 'c']"])
+def test_a_setting_that_would_be_ignored_is_refused(nmt, texts, tmp_path, setting):
+    told = evaluate(nmt, texts, tmp_path, {"s": "restored"}, f"--set={setting}", fails=True).stderr
+    assert f"does nothing with {setting.partition('=')[0]}" in told
+
+
+def test_a_run_says_what_the_user_gets_and_can_be_watched(nmt, finished_run, tmp_path):
+    verdict = " ".join(page_verdict(read_metrics(finished_run / "report")))
+    assert "restored is what nmt translate gives you" in verdict
+    assert re.search(
+        r"as it is scores \d.*closest training sentence scores \d.*weakest on", verdict
+    )
+    run = shutil.copytree(finished_run, tmp_path / "run")
+    with locked(run):
+        nmt("plot", run, "--set=report.formats=png")
+    assert [path.name for path in (run / "progress/figures").iterdir()] == ["training.png"]
+    (events,) = run.glob("checkpoints/*/events.out.tfevents.*")
+    content, found = events.read_bytes(), {}
+    while content:  # a length and its checksum, then the event and its own
+        size = int.from_bytes(content[:8], "little")
+        event, content = Event.FromString(content[12 : 12 + size]), content[16 + size :]
+        found |= {(event.step, each.tag): each.simple_value for each in event.summary.value}
+    last = json.loads((run / "model/training.jsonl").read_text("utf-8").splitlines()[-1])
+    assert found[last["step"], "dev/bleu"] == pytest.approx(last["dev_bleu"])
 
 
 def test_plot_redraws_the_same_files_from_the_numbers_alone(nmt, evaluated, tmp_path):
