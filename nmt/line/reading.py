@@ -24,11 +24,13 @@ from nmt.line.spans import (
 )
 from nmt.line.tokens import MAX_TOKENS, cut, spell_markup, tokenize
 from nmt.line.typography import final_mark, plain_spelling, usual_apostrophe, usual_marks
+from nmt.line.words import SINGLE_RUN
 from nmt.rare.glossary import Glossary
 from nmt.text.marks import bare
 from nmt.text.tokenizers import Tokenizer, is_prose
 from nmt.text.vocabulary import Vocabulary
 
+_TELLING = 1_000  # words, which show what script a model reads
 _UNMASKED = str.maketrans(WORD + MARK + BREAK, "   ", OPEN + CLOSE + ACCELERATOR)
 
 
@@ -55,6 +57,8 @@ class Reader:
         given = glossary.find(line) if glossary else []
         if not prose and (glossary or (longest and self._tokenizer.kind == "moses")):
             given += find_addresses(line)
+        if prose and not line.isascii():
+            given += self._foreign_runs(line)
         masked = _masked(line, given, prose)
         sentences, after = divide(masked, self._tokenizer.language if longest else None, prose)
         segments, limit = list[Segment](), min(longest or MAX_TOKENS, MAX_TOKENS)
@@ -96,6 +100,16 @@ class Reader:
             spelled = spell_markup(segment, Masked(text, spans), self._tokenizer, self._vocabulary)
             return spelled if len(spelled.tokens) <= limit else segment
         return segment
+
+    def _foreign_runs(self, line: str) -> list[Span]:
+        """Copied a character at a time, a Chinese name in English would come out in any order."""
+        runs = (run for run in SINGLE_RUN.finditer(line) if run[0] not in self._vocabulary)
+        return [Span(*run.span(), "word", run[0]) for run in runs if not self._reads_single]
+
+    @cached_property
+    def _reads_single(self) -> bool:
+        commonest = self._vocabulary.words[:_TELLING]
+        return 10 * sum(bool(SINGLE_RUN.search(word)) for word in commonest) > len(commonest)
 
     @cached_property
     def _stop(self) -> list[str]:

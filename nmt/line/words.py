@@ -17,6 +17,9 @@ from nmt.text.vocabulary import UNKNOWN, is_reserved, is_span
 _UNSPACED = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\u9fff"
 _MARKS = r"\u0300-\u036f\u0483-\u0489\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0981-\u0dff"
 LETTER = rf"(?:[^\W_{_UNSPACED}]|[{_MARKS}])"  # or digit, in a script with spaces between words
+# What a tokenizer cuts into single characters: those scripts, Korean, and signs such as ℃.
+_SINGLE = rf"[{_UNSPACED}\u1100-\u11ff\u2100-\u214f\uac00-\ud7af]"
+SINGLE_RUN = re.compile(rf"(?![\u3000-\u303f]){_SINGLE}(?: ?{_SINGLE})*(?<![\u3000-\u3004])")
 LETTER_AT = re.compile(LETTER).match
 COMPOUND = re.compile(r"-[^\W\d_]")  # the rest of one, as in <b>Datei</b>-Menü
 _SPELLED_WORD = re.compile(rf"{LETTER}+(?:-{LETTER}+)*")

@@ -25,6 +25,19 @@ def test_a_name_with_a_letter_that_pieces_lack_comes_back():
     assert copied(make_frontend("sentencepiece"), "The dog sees Pärës.") == "The dog sees Pärës."
 
 
+@pytest.mark.parametrize("name", ["溉帆丢画", "併簡表ゲウェア", "얠뜬씻 쥔낟", "กรุงเทพ", "℃"])
+def test_a_name_in_a_script_that_the_model_does_not_read_is_one_span(name):
+    (segment,) = WORDS.reader.read(f"The dog sees {name} in it.").segments
+    assert [kept.text for kept in segment.kept.values()] == [name]
+
+
+def test_a_model_that_reads_chinese_is_given_it():
+    (segment,) = (
+        make_frontend("moses", ["我们明天去北京开会。"] * 3).reader.read("我去丢画。").segments
+    )
+    assert not segment.kept
+
+
 def test_an_unknown_mark_between_pieces_takes_no_word_with_it():
     frontend = make_frontend("sentencepiece", [*TEXT, "The dog-cat sees."])
     assert copied(frontend, "The dog·cat sees.") == "The dog·cat sees."
