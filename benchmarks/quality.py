@@ -7,7 +7,7 @@ learning rate falls until the last update, so only our last model is tried.
 
 import time
 import tomllib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -20,7 +20,7 @@ from benchmarks.workspace import MULTI30K, Text, Workspace, tokenized_bleu
 from nmt.text.lines import read_lines
 
 _BAR, _DEVICE = (38, "gpu") if GPU else (36, "cpu")
-_SETTINGS = Path(__file__).with_name("settings")
+SETTINGS = Path(__file__).with_name("settings")
 
 
 class _Result(NamedTuple):
@@ -46,7 +46,7 @@ def measure(workspace: Workspace) -> None:
 
 
 def _ours(workspace: Workspace, text: Text, dev: Text, test: Text) -> _Result:
-    recipe, folder = _SETTINGS / f"nmt-{_DEVICE}.toml", workspace.scratch / "nmt"
+    recipe, folder = SETTINGS / f"nmt-{_DEVICE}.toml", workspace.scratch / "nmt"
     run_until("vocab", recipe, text, dev, folder)
     finished = run_until("train", recipe, text, dev, folder)
 
@@ -58,21 +58,28 @@ def _ours(workspace: Workspace, text: Text, dev: Text, test: Text) -> _Result:
 
 
 def _peer(workspace: Workspace, text: Text, dev: Text, test: Text) -> _Result:
-    settings = tomllib.loads((_SETTINGS / f"opennmt-{_DEVICE}.toml").read_text(encoding="utf-8"))
+    for step, elapsed, updating, checkpoint in peer_checkpoints(workspace, text, _DEVICE):
+        translate = partial(opennmt.translate, checkpoint, ["-ban_unk_token"])
+        result = _Result(elapsed, updating, _bleu(translate, dev), 0)
+        print_row(f"Dev BLEU after {step:,} updates, {elapsed.value:.0f} s", "", result.dev_bleu)
+        if result.dev_bleu >= _BAR:
+            break
+    return result._replace(test_bleu=_bleu(translate, test))
+
+
+def peer_checkpoints(
+    workspace: Workspace, text: Text, name: str
+) -> Iterator[tuple[int, Figure, float, Path]]:
+    """Train by the settings of this name. Gives updates, seconds, seconds in updates, and file."""
+    settings = tomllib.loads((SETTINGS / f"opennmt-{name}.toml").read_text(encoding="utf-8"))
     for key in ("train_steps", "save_checkpoint_steps"):
         settings[key] = workspace.scaled(settings[key])
-    configuration = opennmt.prepare(text, settings, workspace.scratch / "opennmt")
+    configuration = opennmt.prepare(text, settings, workspace.scratch / f"opennmt-{name}")
     started = time.time()
     training = opennmt.train(configuration)
     for step, checkpoint in opennmt.checkpoints(configuration).items():
-        elapsed = Figure(checkpoint.stat().st_mtime - started, training.run)
         updating = sum(interval.seconds for interval in training.intervals[: step // LOG_INTERVAL])
-        translate = partial(opennmt.translate, checkpoint, ["-ban_unk_token"])
-        dev_bleu = _bleu(translate, dev)
-        print_row(f"Dev BLEU after {step:,} updates, {elapsed.value:.0f} s", "", dev_bleu)
-        if dev_bleu >= _BAR:
-            break
-    return _Result(elapsed, updating, dev_bleu, _bleu(translate, test))
+        yield step, Figure(checkpoint.stat().st_mtime - started, training.run), updating, checkpoint
 
 
 def _bleu(translate: Callable[[Path, Path], object], text: Text) -> float:
