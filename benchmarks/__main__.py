@@ -19,6 +19,7 @@ from benchmarks import (
     lines,
     noise,
     paths,
+    pieces,
     quality,
     text,
     training,
@@ -32,6 +33,7 @@ from nmt.cores import usable_cores
 PARTS = {
     "training": training.measure,
     "quality": quality.measure,
+    "pieces": pieces.measure,
     "translation": translation.measure,
     "engine": engine.measure,
     "text": text.measure,
@@ -50,9 +52,13 @@ def parse_arguments() -> argparse.Namespace:
         epilog="\n".join(f"{name:13}{part.__doc__}" for name, part in PARTS.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    usual = [name for name in PARTS if name not in ("lines", "growth", "gpu")]
+    usual = [name for name in PARTS if name not in ("pieces", "lines", "growth", "gpu")]
     parser.add_argument(
-        "parts", nargs="*", default=usual, metavar="PART", help="all but lines, growth and gpu"
+        "parts",
+        nargs="*",
+        default=usual,
+        metavar="PART",
+        help="all but pieces, lines, growth and gpu",
     )
     parser.add_argument(
         "--sizes",

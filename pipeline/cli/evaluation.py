@@ -14,7 +14,7 @@ from pipeline.cli.command import with_settings
 from pipeline.cli.options import file, flag, folder
 from pipeline.recipe import parse_assignment
 from pipeline.report.saved import PAGE
-from pipeline.report.score_tables import summary_table
+from pipeline.report.score_tables import signatures, summary_table
 
 _RUNS = Argument(help="Run or evaluation folders.", metavar="DIR...", exists=True, file_okay=False)
 
@@ -68,8 +68,15 @@ def plot(
     show_report(api.report(*folders, out=out, summary=summary, settings=settings))
 
 
-def show_report(out: Path) -> None:
+def show_scores(out: Path) -> None:
+    """Standard output has the table alone, for scripts."""
     options.print_lines(summary_table(out))
+    for line in signatures(out):
+        echo(line, err=True)
+
+
+def show_report(out: Path) -> None:
+    show_scores(out)
     echo(f"Report: {out / PAGE}", err=True)
 
 

@@ -10,12 +10,11 @@ from typer import Argument, Option
 from nmt.text.languages import language_pair
 from pipeline import api
 from pipeline.cli import options
-from pipeline.cli.evaluation import show_report
+from pipeline.cli.evaluation import show_report, show_scores
 from pipeline.corpora.fetch import public
 from pipeline.recipe import Recipe, load_recipe
 from pipeline.recipe.reference import reference_page
 from pipeline.report.saved import PAGE
-from pipeline.report.score_tables import summary_table
 from pipeline.runs.variants import read_variants
 from pipeline.stages import STEPS
 from pipeline.stages.download import local_inputs
@@ -57,7 +56,8 @@ def run(
     """
     used = api.run(**locals())
     if until == "report":
-        options.print_lines([*summary_table(out / "report"), f"Report: {out / 'report' / PAGE}"])
+        show_scores(out / "report")
+        options.print_lines([f"Report: {out / 'report' / PAGE}"])
         if is_memory(local_inputs(used.data, used.langs or SIDES)) and used.data.corpora:
             options.print_lines([f"With the model and the memory: {_with_memory(used, out)}"])
 

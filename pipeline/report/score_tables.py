@@ -31,17 +31,16 @@ _COSTS = {
 
 
 def summary_table(folder: Path) -> list[str]:
-    """The main table of the report in `folder` and its signatures, as lines for a terminal."""
+    """The main table of the report in `folder`, as lines for a terminal."""
     metrics = read_metrics(folder / METRICS)
-    if not metrics:
-        return []
-    systems, labels = read_metrics(folder / INSPECTION).get("costs"), measures(metrics)
-    signatures = (f"{labels[key]}: {text}" for key, text in metrics["signatures"].items())
-    return [
-        *terminal_lines(costs(metrics, systems) if systems else headline(metrics)),
-        "",
-        *signatures,
-    ]
+    if systems := read_metrics(folder / INSPECTION).get("costs"):
+        return terminal_lines(costs(metrics, systems))
+    return terminal_lines(headline(metrics)) if metrics else []
+
+
+def signatures(folder: Path) -> list[str]:
+    metrics = read_metrics(folder / METRICS)
+    return [f"{measures(metrics)[key]}: {x}" for key, x in metrics.get("signatures", {}).items()]
 
 
 def measures(metrics: Metrics) -> dict[str, str]:

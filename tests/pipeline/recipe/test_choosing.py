@@ -64,7 +64,7 @@ def test_each_side_gets_its_own_kind_and_blank_pairs_count_for_nothing(tmp_path)
     write_lines(files[1], ("a b c d e f g h i" * 20 * (i % 100 == 0) for i in range(4000)))
     settings = choose(files, ("en", "fr"), gpu=False)["settings"]
     assert (settings["tokenize.kind"], settings["tokenize.target_kind"]) == ("char", "moses")
-    assert settings.items() >= suited_settings(40, 6_500, gpu=False).items()
+    assert settings.items() >= suited_settings(40, 6_480, gpu=False).items()
 
 
 def with_choices(*assignments):

@@ -54,9 +54,7 @@ def evaluated(nmt, texts, tmp_path_factory):
 def test_the_terminal_table_gives_the_saved_scores(evaluated):
     out, printed = evaluated
     systems = read_metrics(out)["systems"]
-    table, signatures = printed.split("\n\n")
-    assert signatures.startswith(f"BLEU: {read_metrics(out)['signatures']['bleu']}\n")
-    for row, (name, system) in zip(table.splitlines()[1:], systems.items(), strict=True):
+    for row, (name, system) in zip(printed.splitlines()[1:], systems.items(), strict=True):
         assert row.startswith(name)
         assert f"{system['bleu']:.2f} [" in row
 
@@ -83,9 +81,10 @@ def test_figures_fit_a_column_and_one_format_needs_no_list(nmt, evaluated, tmp_p
     assert figures and all('width="216pt"' in path.read_text("utf-8") for path in figures)
 
 
-def test_a_report_needs_no_source(nmt, texts, tmp_path):
+def test_a_report_needs_no_source_and_shows_its_signatures(nmt, texts, tmp_path):
     files = "--reference", texts / "reference", "--hypothesis", texts / "restored"
-    nmt("evaluate", *files, "--out", tmp_path, "--set=report.formats=[]")
+    told = nmt("evaluate", *files, "--out", tmp_path, "--set=report.formats=[]").stderr
+    assert f"BLEU: {read_metrics(tmp_path)['signatures']['bleu']}\n" in told
     assert "By reference length" in (tmp_path / "index.html").read_text("utf-8")
     assert "checks" not in read_metrics(tmp_path)["systems"]["restored"]
 
