@@ -45,7 +45,8 @@ class InferenceModel:
         if rare:
             by_sentence = features.float().unflatten(0, (rare.weight.shape[0], -1))
             logits = torch.cat([logits, (by_sentence @ rare.weight + rare.bias).flatten(0, 1)], 1)
-        return logits.log_softmax(1), weights, state
+        spare = None if torch.compiler.is_exporting() else logits  # fresh memory is slow to touch
+        return torch.log_softmax(logits, 1, out=spare), weights, state
 
     def inputs(self, words: Tensor) -> Tensor:
         return self.model.decoder.input(self.model.embed(self.model.target_embeddings, words))
@@ -85,7 +86,7 @@ class PreparedModel(InferenceModel):
                 self._copies += ((aligned(part, part.dtype), part) for part in parts)
                 parts = [wider for wider, _ in self._copies[-2:]]
             self._softmaxes[common] = inference_product(parts[0], parts[1], self._low_precision)
-        return self._softmaxes[common](features)[:, :common]
+        return self._softmaxes[common](features)[:, :common].contiguous()
 
     def refresh(self) -> None:
         """Follow weights that were changed in place. That takes a GPU, and full precision."""

@@ -23,7 +23,6 @@ from nmt.speed.lstm import (
     FusedCell,
     FusedScan,
     InPlaceCell,
-    PreparedScan,
     fused_cell_works,
     scan_works,
     scans_at_once,
@@ -42,7 +41,7 @@ def for_training(model: Model, dtype: torch.dtype) -> Model:
     if not is_gpu(device):
         conversions[nn.Dropout] = lambda dropout: SlicedDropout(dropout.p)
     if has_onednn(device, dtype) or (is_gpu(device) and not model.decoder.stepwise):
-        conversions |= dict.fromkeys((Scan, SteppedScan), _at_once(FusedScan, device, dtype))
+        conversions |= dict.fromkeys((Scan, SteppedScan), _at_once(device, dtype))
     weights = {id(weight): weight for weight in model.parameters()}
     return _convert(deepcopy(model, weights), conversions).train()
 
@@ -56,8 +55,8 @@ def for_inference(model: Model, low_precision: bool) -> Model:
         conversions[nn.LayerNorm] = partial(CastLayerNorm, dtype=dtype)
     else:
         conversions[LSTMCell] = InPlaceCell
-    if has_onednn(device, dtype):
-        conversions[Scan] = _at_once(PreparedScan, device, dtype)
+    if has_onednn(device):
+        conversions[Scan] = _at_once(device, torch.float32)
     return converted(model, conversions)
 
 
@@ -86,12 +85,10 @@ def _shared(device: torch.device, linear: Conversion) -> Conversions:
     return conversions
 
 
-def _at_once(
-    faster: type[FusedScan | PreparedScan], device: torch.device, dtype: torch.dtype
-) -> Conversion:
+def _at_once(device: torch.device, dtype: torch.dtype) -> Conversion:
     def convert(scan: Scan) -> nn.Module:
-        usable = scans_at_once(scan) and scan_works(faster, device, dtype)
-        return faster(scan, dtype) if usable else scan
+        usable = scans_at_once(scan) and scan_works(device, dtype)
+        return FusedScan(scan, dtype) if usable else scan
 
     return convert
 

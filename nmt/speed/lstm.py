@@ -9,8 +9,6 @@ from nmt.model.cells import CellState, LSTMCell
 from nmt.model.recurrent import Scan
 from nmt.speed.checks import checked
 
-_LSTM = 2  # among oneDNN's kinds of cell
-
 
 class _FasterCell(LSTMCell):
     def __init__(self, cell: LSTMCell) -> None:
@@ -62,25 +60,6 @@ class FusedScan(nn.Module):
         return (torch.lstm(inputs.to(self.dtype), (zeros, zeros), weights, *options)[0],)
 
 
-class PreparedScan(nn.Module):
-    """`FusedScan`, less the rearranging of weights that takes half of a lone line's time."""
-
-    def __init__(self, scan: Scan, dtype: torch.dtype) -> None:
-        super().__init__()
-        self.size, self.dtype, bias = scan.cell.size, dtype, scan.input.bias.to(dtype)
-        weights = scan.input.weight.to(dtype), scan.cell.recurrent.weight.to(dtype)
-        reorder = torch.ops.mkldnn._reorder_mkldnn_rnn_layer_weight
-        self._weights = *reorder(*weights, self.size, False, True, False), bias, 0 * bias
-
-    def forward(self, inputs: Tensor) -> tuple[Tensor]:
-        zeros = inputs.new_zeros(inputs.shape[1], self.size, dtype=self.dtype)
-        options = (_LSTM, self.size, 1, True, False, False, False)  # as in `FusedScan`
-        states = torch.ops.aten.mkldnn_rnn_layer.default(
-            inputs.to(self.dtype).contiguous(), *self._weights, zeros, zeros, False, [], *options
-        )
-        return (states[0].float(),)
-
-
 @checked("fused LSTM cell", tolerance=0.01)
 def fused_cell_works(device: torch.device) -> tuple[Tensor, Tensor]:
     cell = LSTMCell(8).to(device)
@@ -90,15 +69,13 @@ def fused_cell_works(device: torch.device) -> tuple[Tensor, Tensor]:
 
 
 @checked("LSTM over a whole sequence")
-def scan_works(
-    faster: type[FusedScan | PreparedScan], device: torch.device, dtype: torch.dtype
-) -> tuple[Tensor, Tensor]:
+def scan_works(device: torch.device, dtype: torch.dtype) -> tuple[Tensor, Tensor]:
     scan, inputs = Scan("lstm", 12, 8).to(device), torch.randn(4, 3, 12).to(device)
-    weights = list(scan.requires_grad_(faster is FusedScan).parameters())
-    (fast,), (plain,) = faster(scan, dtype)(inputs), scan(inputs)
+    (fast,), (plain,) = FusedScan(scan, dtype)(inputs), scan(inputs)
+    weights = list(scan.parameters())
     return _with_gradients(fast, weights), _with_gradients(plain, weights)
 
 
 def _with_gradients(result: Tensor, inputs: Sequence[Tensor]) -> Tensor:
-    gradients = torch.autograd.grad(result.square().sum(), inputs) if result.requires_grad else ()
+    gradients = torch.autograd.grad(result.square().sum(), inputs)
     return torch.cat([part.flatten().float() for part in (result, *gradients)])

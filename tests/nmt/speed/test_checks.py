@@ -60,7 +60,6 @@ def spoiled(operator, how):
     ("home", "name"),
     [
         (torch.ops.mkldnn, "_linear_pointwise"),
-        (torch.ops.aten, "mkldnn_rnn_layer"),
         (torch, "lstm"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -88,7 +87,5 @@ def test_this_torch_passes_every_check_and_no_random_number_is_used():
     state = torch.get_rng_state()
     for dtype in [torch.float32] + [torch.bfloat16] * has_bfloat16(CPU):
         assert products._onednn_works(dtype)
-        assert lstm.scan_works(lstm.FusedScan, CPU, dtype) and lstm.scan_works(
-            lstm.PreparedScan, CPU, dtype
-        )
+        assert lstm.scan_works(CPU, dtype)
     assert torch.equal(state, torch.get_rng_state())
