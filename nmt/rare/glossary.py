@@ -1,6 +1,6 @@
 """Terms with a fixed translation, and text that must not be translated.
 
-Each match is shown to the model as one unknown word, and restoration puts the term in its place.
+A match is forced by showing the model one unknown word, in whose place restoration puts the term.
 """
 
 import re
@@ -34,6 +34,7 @@ class Glossary:
         self._patterns = list(map(_compile, [keep] if isinstance(keep, str) else keep))
         self._terms: dict[Words, str] = {}
         self._inflector: Inflector | None = None
+        self._leaves_terms = False
         self._indexes: dict[str, dict[str, list[Words]]] = {}  # by language, then by first stem
         for source, target in (terms or {}).items():
             words = tuple(word for word, _, _ in _words(normalize(source)))
@@ -67,9 +68,21 @@ class Glossary:
         bound._inflector = inflector
         return bound
 
+    def names_only(self) -> Self:
+        """With the patterns and those terms that are their own translation."""
+        names = copy(self)
+        names._leaves_terms = True
+        return names
+
+    def terms(self, line: str) -> list[Span]:
+        """The matches that `names_only` leaves to a model."""
+        found = self._term_matches(line) if self._terms else ()
+        return [span for span in found if not _is_name(span, line)]
+
     def find(self, line: str) -> list[Span]:
         """Every match of a term or a pattern, including those that overlap."""
         found = list(self._term_matches(line)) if self._terms else []
+        found = [span for span in found if not self._leaves_terms or _is_name(span, line)]
         for pattern in self._patterns:
             found += (Span(*m.span(), "word", m[0]) for m in pattern.finditer(line) if m[0].strip())
         return found
@@ -107,6 +120,10 @@ class Glossary:
         return None
 
 
+def _is_name(term: Span, line: str) -> bool:
+    return term.text.lower() == line[term.start : term.end].lower()
+
+
 def _cased(target: str, line: str, start: int, end: int, language: str) -> str:
     """In capitals if the term is. Only by itself does it keep a first capital: in a sentence, its
     place decides that.
@@ -135,6 +152,10 @@ def _word_pattern() -> Any:
 
     letter = rf"[[\w\xad]--{UNSPACED}]"
     return regex.compile(rf"(?V1){letter}+(?:[\-\u2010\u2011]{letter}+)*|\S")
+
+
+def words_in(text: str) -> list[str]:
+    return [word for word, _, _ in _words(text)]
 
 
 def _words(text: str) -> list[tuple[str, int, int]]:

@@ -40,6 +40,13 @@ class Inflector:
         fits = len(of) > 2 and len(taken) <= 1 and len(taken) <= len(added) <= _LONGEST_ENDING
         return fits and (plural or self.langs[0] not in _PLURAL_ONLY)
 
+    def is_target_form(self, word: str, of: str) -> bool:
+        """Whether a model's word is a term's. Its ending is free only where nouns have cases."""
+        word = of[0] + word[1:] if word[:1].lower() == of[0] else word  # may open the sentence
+        taken, added = _change(of, word)
+        declines = self.langs[1] not in _HEAD_FIRST + _HEAD_LAST and of.isalpha() and len(of) > 3
+        return word == of or (declines and len(taken) <= 1 and len(added) < _LONGEST_ENDING)
+
     def inflected(self, target: str, term: Sequence[str], form: Sequence[str]) -> str:
         """A term's `target`, for another form of its words. Without a sure analogy it stays."""
         *_, change = (_change(a, b) for a, b in zip(term, form, strict=True) if a != b)
