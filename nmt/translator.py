@@ -2,12 +2,11 @@
 
 import logging
 import math
-import unicodedata
 from collections.abc import Iterable, Sequence
 from copy import copy
 from functools import cached_property, partial
 from importlib.util import find_spec
-from itertools import chain, islice, takewhile
+from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -25,7 +24,7 @@ from nmt.rare.attention import pooled
 from nmt.rare.dictionary import Dictionary
 from nmt.rare.glossary import Glossary
 from nmt.rare.inflection import Inflector
-from nmt.rare.terms import has_terms
+from nmt.rare.terms import with_terms
 from nmt.results import Score, Translation, by_token
 from nmt.search.backend import Backend
 from nmt.search.batching import in_batches
@@ -142,28 +141,17 @@ class Translator:
         """
         if n_best is not None:
             return self.giving(n_best).decode(lines, glossary, memory=memory, whole=whole)
-        if memory and not whole:
-            return self.recall(memory).decode(_as_lines(lines), glossary)
-        if glossary and not whole:
-            return self._with_terms(_as_lines(lines), glossary.inflected_by(self._inflector))
-        return self.decode_lines(self.read(_as_lines(lines), glossary, whole=whole))
+        if whole:
+            return self.decode_lines(self.read(_as_lines(lines), glossary, whole=True))
+        decode = self.recall(memory).decode if memory else self._decode_plainly
+        if glossary:
+            return with_terms(decode, _as_lines(lines), glossary, self._inflector)
+        return decode(_as_lines(lines), None)
 
-    def _with_terms(self, lines: list[str], glossary: Glossary) -> list[list[Translation]]:
-        """Terms are forced only on the lines in which the model does not write them by itself."""
-        found, count = (
-            self.decode_lines(self.read(lines, glossary.names_only())),
-            self.settings.n_best,
-        )
-        again = []
-        for i, line in enumerate(map(partial(unicodedata.normalize, "NFC"), lines)):
-            if len(line) <= MAX_LINE_LENGTH and (terms := glossary.terms(line)):
-                fits = partial(has_terms, line=line, terms=terms, inflector=self._inflector)
-                found[i] = list(takewhile(fits, found[i]))
-                again += [i] * (len(found[i]) < count)
-        forced = self.decode_lines(self.read([lines[i] for i in again], glossary))
-        for i, beam in zip(again, forced, strict=True):
-            found[i] = [*found[i], *beam][:count]
-        return found
+    def _decode_plainly(
+        self, lines: Sequence[str], glossary: Glossary | None
+    ) -> list[list[Translation]]:
+        return self.decode_lines(self.read(lines, glossary))
 
     def giving(self, n_best: int) -> Self:
         """One that shares these models, and gives so many translations of each line."""

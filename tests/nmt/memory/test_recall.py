@@ -39,6 +39,12 @@ def test_approved_words_come_back(translator, line, expected, approved):
     assert best.confidence >= 85
 
 
+def test_a_glossary_leaves_an_approved_translation_alone(translator):
+    glossary, memory = Glossary({"dog": "toutou"}), Memory(PAIRS)
+    (found,) = translator.decode([PAIRS[0][0]], glossary, memory=memory, n_best=3)
+    assert [each.text for each in found] == [PAIRS[0][1]]
+
+
 def test_a_close_match_lends_its_words_but_not_its_name(translator):
     line, memory = "The dog sees the zorglub of Umbrella.", Memory(PAIRS)
     ((best, second),) = translator.decode([line], memory=memory, n_best=2)

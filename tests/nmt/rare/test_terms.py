@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from nmt import Glossary, Translation, Translator
+from nmt import Glossary, Memory, Translation, Translator
 from nmt.rare.dictionary import Dictionary
 from nmt.rare.inflection import Inflector
 from nmt.rare.terms import has_terms
@@ -30,11 +30,13 @@ def test_a_models_own_form_of_a_term_counts(language, term, output, accepted):
     assert has_terms(found, line, terms, inflector) == accepted
 
 
-def test_a_term_is_forced_only_where_the_model_has_another_word(exported):
+@pytest.mark.parametrize("memory", [None, Memory([("The girl sleeps.", "La fille dort.")])])
+def test_a_term_is_forced_only_where_the_model_has_another_word(exported, memory):
     translator, line = Translator.load(exported), "The girl buys a red table."
-    (free,) = translator.decode([line])[0]
+    (free,) = translator.decode([line], memory=memory)[0]
     (agreed,), (forced,) = (
-        translator.decode([line], Glossary({"girl": x}))[0] for x in ("fille", "gamine")
+        translator.decode([line], Glossary({"girl": x}), memory=memory)[0]
+        for x in ("fille", "gamine")
     )
     assert (agreed.text, agreed.tokens) == (free.text, free.tokens)
     assert "gamine" in forced.text and "fille" not in forced.text
