@@ -17,11 +17,12 @@ _END = re.compile(
     rf"""[{_SURE}{_STOPS}] (?<![{_SURE}{_STOPS}].) (?:
         (?<=[{_SURE}]) [{_SURE}]*+ (?: {_SURE_CLOSER}++ (?!と|って) | (?!{_SURE_CLOSER}) )
       | (?P<doubtful>[{_STOPS}]*+) [{_CLOSERS}]*+ (?:\s»{CLOSE}*+(?=\s))?
-        (?= \s (?P<between>[\s{re.escape(_OPENERS)}{MARK}{BULLETS}—–*-]*+) (?P<next>[\w{WORD}]) )
+        (?= (?: \s | (?<={MARK}) (?P<unspaced>) )
+            (?P<between>[\s{re.escape(_OPENERS)}{MARK}{BULLETS}—–*-]*+) (?P<next>[\w{WORD}]) )
     )""",
     re.VERBOSE,
 )
-_LAST_WORD = re.compile(rf"[^\s'’{re.escape(_OPENERS)}]*$")
+_LAST_WORD = re.compile(rf"[^\s'’{MARK}{re.escape(_OPENERS)}]*$")
 _INITIALS = re.compile(r"(?:[^\W\d]{1,2}\.-?)+[^\W\d]")  # U.S., Ph.D., J.-P.
 _LONGEST_ABBREVIATION = 20
 _SHORT = 4  # letters; such a word may be an abbreviation that no list has
@@ -46,7 +47,8 @@ def _ends_sentence(end: re.Match[str], language: str, careless: bool) -> bool:
     marked = any(mark in end["between"] for mark in MARK + BULLETS)
     if following.islower() and not marked and not (careless and end[0] in (".", "?", "!")):
         return False
-    if end[0] != ".":
+    stop = end[0] if end["unspaced"] is None else end[0].rstrip(MARK)  # as in Mr.&nbsp;Li
+    if stop != ".":
         return True
     before = end.string[max(end.start() - _LONGEST_ABBREVIATION, 0) : end.start()]
     word = _LAST_WORD.findall(before)[0]

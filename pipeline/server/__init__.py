@@ -1,1 +1,1 @@
-"""Models behind LibreTranslate's HTTP interface, with a page to try them. See docs/serving.md."""
+"""Models behind LibreTranslate's HTTP interface, with a page to try them. See docs/deploying.md."""

@@ -39,6 +39,8 @@ def test_a_paragraph_is_split_at_its_sentence_ends(language, sentences):
     [
         ["", "It rains.", " 🌧 ", "we stay in.", " 😀 "],
         ["", "It rains.", "[2] • ", "We stay in.", ""],
+        ["", "It rains.", "&nbsp;", "Mr.&nbsp;Li sees Fig.&nbsp;3.", "&nbsp;"],
+        ["\x1b[32m", "Done.", "\x1b[0m"],
         ["  - [x] ", "Buy milk", "\t", "Sell eggs", ""],
         ["> ## 2.1. ", "Results", ""],
         ["b) ", "-5 degrees", " | 12 | ", "Cold", " |"],

@@ -14,7 +14,7 @@ def found(line):
         *("%s", "%-5.2f", "%lld", "%@", "%1$s", "%(who)s", "%(n)03d", "%name%", "%1", "%%"),
         *("{}", "{0}", "{0,date,long}", "{who!r:>8}", "${x}", "$HOME", "$(cc)", "%{n}", ":name"),
         *("{{ x }}", "{% if x %}", "{n, plural, one {# {what}} other {many}}", "<%= x %>"),
-        *("&amp;", "&#233;", "&#xE9;", "`a, b`", "``a``", ":py:func:`len`", "<!-- note -->"),
+        *("&amp;", "&#233;", "&#xE9;", "\x1b[1;32m", "`a, b`", "``a``", ":py:func:`len`", "<!-- note -->"),
         *("https://example.org/a_b?x=1&y=%20#top", "https://example.org/wiki/Otter_(animal)"),
         *("www.example.org", "example.org/help", "zoë.o+tag@mail.example.org", "@otter_1", "#tag"),
         *("/usr/local/bin", r"C:\Temp\new", "--dry-run", "max_size", "__init__", "my_file.txt"),
