@@ -1,65 +1,78 @@
-"""The exported Multi30k model on one core: against CTranslate2, and through every interface."""
+"""Exported Multi30k models on one core: against CTranslate2, and through every interface."""
 
 import json
 import os
 import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from http.client import HTTPConnection
-from itertools import cycle, islice
+from itertools import cycle, islice, product
 from pathlib import Path
 from statistics import median
 from subprocess import PIPE, Popen
+from typing import NamedTuple
 
+import torch
 from sacrebleu import corpus_bleu
 
 from benchmarks.peers import Peer
 from benchmarks.processes import median_seconds, nmt, script
+from benchmarks.quality import SETTINGS
 from benchmarks.tables import print_header, print_row
 from benchmarks.workspace import MULTI30K, NEWS, Workspace
 from nmt import Memory, Translator, translate_document
 from nmt.text.lines import read_lines, read_parallel, write_lines
 
 _CTRANSLATE2 = Peer("ctranslate2-4.9.5", ("ctranslate2==4.9.5",))
-_RECIPE = Path(__file__).parents[1] / "recipes" / "multi30k.toml"
+_RECIPES = {
+    "words": SETTINGS / "nmt-words.toml",
+    "rnmt": Path(__file__).parents[1] / "recipes" / "multi30k.toml",
+}
 _ROUNDS, _CLIENTS, _REQUESTS = 3, 8, 10_000
 
 
+class _Model(NamedTuple):
+    plain: Path
+    exported: Path
+
+
 def measure(workspace: Workspace) -> None:
-    """An exported model against CTranslate2; its cold start, documents, memory and server."""
-    run, model = workspace.kept / "multi30k", workspace.scratch / "exported"
-    if not (run / "model").exists():
-        nmt(
-            "run",
-            _RECIPE,
-            "--corpus",
-            workspace.corpora / MULTI30K.folder,
-            "--out",
-            run,
-            "--until=train",
-        )
-    nmt("export", "--model", run / "model", "--out", model)
+    """Exported models against CTranslate2; their cold start, documents, memory and server."""
+    models = {name: _prepared(name, workspace) for name in _RECIPES}
     sources, references = zip(*read_parallel(*workspace.raw(MULTI30K, "test")), strict=True)
     lines = list(sources[: workspace.scaled(len(sources))])
     *others, core = sorted(os.sched_getaffinity(0))
     with _on_cores({core}):
-        _against_peer(model, run / "model", lines, list(references[: len(lines)]), workspace)
-        _interfaces(model, workspace)
-    _serving(model, lines, workspace.scaled(_REQUESTS), core, set(others) or {core})
+        _against_peer(models, lines, references[: len(lines)], workspace)
+        _cold_start(models, lines[0], workspace)
+        _interfaces(models["rnmt"].exported, workspace)
+    requests = workspace.scaled(_REQUESTS)
+    _serving(models["rnmt"].exported, lines, requests, core, set(others) or {core})
+
+
+def _prepared(name: str, workspace: Workspace) -> _Model:
+    run, corpus = workspace.kept / f"multi30k-{name}", workspace.corpora / MULTI30K.folder
+    model = _Model(run / "model", workspace.scratch / name)
+    if not model.plain.exists():
+        nmt("run", _RECIPES[name], "--corpus", corpus, "--out", run, "--until=train")
+    nmt("export", "--model", model.plain, "--out", model.exported)
+    return model
 
 
 @contextmanager
 def _on_cores(cores: set[int]) -> Iterator[None]:
     """For this thread, and for whatever it starts."""
-    before = os.sched_getaffinity(0)
+    before, threads = os.sched_getaffinity(0), torch.get_num_threads()
     os.sched_setaffinity(0, cores)
+    torch.set_num_threads(len(cores))  # more would spin while they wait for each other
     try:
         yield
     finally:
         os.sched_setaffinity(0, before)
+        torch.set_num_threads(threads)
 
 
 def _rate(count: int, work: Callable[[], object]) -> float:
@@ -76,40 +89,45 @@ def _lines_a_second(model: Path, lines: list[str], batch: int, fast: bool) -> fl
 
 
 def _against_peer(
-    model: Path, plain: Path, lines: list[str], references: list[str], workspace: Workspace
+    models: dict[str, _Model], lines: list[str], references: Sequence[str], workspace: Workspace
 ) -> None:
     def peer(precision: str, batch: int) -> float:
-        out = workspace.scratch / "rate"
-        _CTRANSLATE2.run(
-            "benchmarks.tiny_transformer", precision, batch, len(lines) // 2, stdout=out
-        )
+        out, count = workspace.scratch / "rate", len(lines) // 2
+        _CTRANSLATE2.run("benchmarks.tiny_transformer", precision, batch, count, stdout=out)
         return json.loads(out.read_bytes())
 
-    print_header(
-        "Sentences a second, beam 5", "nmt", "CTranslate2", "times faster", "on torch", "BLEU"
-    )
-    for name, precision, fast in ("--fast", "int8", True), ("exact", "float32", False):
-        bleu = corpus_bleu(Translator.load(model, fast=fast).translate(lines), [references]).score
+    def bleu(model: Path, fast: bool) -> float:
+        found = Translator.load(model, fast=fast).translate(lines)
+        return corpus_bleu(found, [references]).score
+
+    columns = "nmt", "CTranslate2", "times faster", "on torch", "BLEU"
+    print_header("Sentences a second, beam 5", *columns)
+    for search, precision, fast in ("--fast", "int8", True), ("exact", "float32", False):
+        scores = [bleu(model.exported, fast) for model in models.values()]
         for batch in (1, 64):
             rounds = [
-                (_lines_a_second(model, lines, batch, fast), peer(precision, batch))
+                [_lines_a_second(model.exported, lines, batch, fast) for model in models.values()]
+                + [peer(precision, batch)]
                 for _ in range(_ROUNDS)
             ]
-            ours, theirs = map(median, zip(*rounds, strict=True))
-            on_torch = _lines_a_second(plain, lines[: 200 * batch], batch, fast)
-            print_row(
-                f"{name} against {precision}, batch {batch}",
-                ours,
-                theirs,
-                ours / theirs,
-                on_torch,
-                bleu,
-            )
+            *rates, theirs = map(median, zip(*rounds, strict=True))
+            for (name, model), ours, score in zip(models.items(), rates, scores, strict=True):
+                on_torch = _lines_a_second(model.plain, lines[: 200 * batch], batch, fast)
+                label = f"{name}, {search} against {precision}, batch {batch}"
+                print_row(label, ours, theirs, ours / theirs, on_torch, score)
+
+
+def _cold_start(models: dict[str, _Model], line: str, workspace: Workspace) -> None:
+    write_lines(one := workspace.scratch / "one.txt", [line])
+    print_header("One line from a cold start", "seconds", "MB")
+    for (name, model), options in product(models.items(), ([], ["--fast"])):
+        cold = median_seconds(partial(nmt, "translate", one, "--model", model.exported, *options))
+        print_row(" ".join([name, *options]), cold.value, round(cold.run.megabytes))
 
 
 def _interfaces(model: Path, workspace: Workspace) -> None:
     news = list(
-        islice(read_lines(workspace.raw(NEWS, "newstest2014").source), workspace.scaled(1_000))
+        islice(read_lines(workspace.raw(NEWS, "newstest2014").source), workspace.scaled(500))
     )
     memory = Memory((s, t) for s, t in read_parallel(*workspace.raw(NEWS, "train")))
     forms = {"html": "<p>{}</p>", "md": "{}\n", "po": 'msgctxt "{1}"\nmsgid {2}\nmsgstr ""\n'}
@@ -131,11 +149,6 @@ def _interfaces(model: Path, workspace: Workspace) -> None:
     for name, work in works.items():
         translators = (Translator.load(model, fast=fast) for fast in (False, True))
         print_row(name, *(_rate(len(news), partial(work, each)) for each in translators))
-    write_lines(one := workspace.scratch / "one.txt", news[:1])
-    print_header("One line from a cold start", "seconds", "MB")
-    for options in ([], ["--fast"]):
-        cold = median_seconds(partial(nmt, "translate", one, "--model", model, *options))
-        print_row(" ".join(["nmt translate", *options]), cold.value, round(cold.run.megabytes))
 
 
 def _serving(model: Path, lines: list[str], requests: int, core: int, others: set[int]) -> None:
