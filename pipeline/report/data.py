@@ -12,7 +12,7 @@ from pipeline.report.sections import Section
 from pipeline.report.table import Table
 
 _REASONS = {  # the filter's, then those of cleaning
-    "empty": "a side is blank",
+    "empty": "a side is blank, or has only markup and layout",
     "untranslated": "the target is a copy of text that should have been translated",
     "wrong_language": "a side is in another language or script",
     "unrelated": "the sides are not translations of each other",
@@ -75,15 +75,23 @@ def data_sections(data: Metrics) -> Iterator[Section]:
     if repaired := [f"{_label(kind).lower()} {n:,}" for kind, n in data["repaired"].items()]:
         text.append(f"Lines repaired: {', '.join(repaired)}.")
     text += [sentence for corpus in corpora for sentence in describe_slips(corpus)]
-    rows = [[c["name"], c["read"], c["kept"], *map(c["dropped"].get, met)] for c in corpora]
+    names = _short_names([corpus["name"] for corpus in corpora])
+    rows = [[names[c["name"]], c["read"], c["kept"], *map(c["dropped"].get, met)] for c in corpora]
     table = Table(["Corpus", "Read", "Kept", *map(_label, met)], rows)
     yield Section("data", "Training data", " ".join(text), table, folded=False)
     if data["examples"]:
         keys = ["corpus"] * (len(corpora) > 1) + ["line", "source", "target"]
-        rows = [[_label(row["reason"]), *map(row.get, keys)] for row in data["examples"]]
+        examples = (row | {"corpus": names.get(row["corpus"])} for row in data["examples"])
+        rows = [[_label(row["reason"]), *map(row.get, keys)] for row in examples]
         about = "Examples of what the filter dropped. The run's dropped.tsv lists every pair."
         table = Table(["Reason", *map(_label, keys)], rows)
         yield Section("dropped", "Dropped pairs", about, table, folded=False)
+
+
+def _short_names(names: Sequence[str]) -> dict[str, str]:
+    """Without their folders, unless those tell two corpora apart."""
+    short = [Path(name).name or name for name in names]
+    return dict(zip(names, short if len({*short}) == len(short) else names, strict=True))
 
 
 def _label(key: str) -> str:

@@ -115,7 +115,10 @@ def test_the_report_accounts_for_every_line(finished):
     page = (finished / "run/report/index.html").read_text("utf-8")
     assert "more.fr, back-translated" in page and "&lt;script&gt;" in page and "<script" not in page
     with (finished / "run/report/tables/dropped.csv").open(encoding="utf-8-sig") as file:
-        assert any(row[2] == "302" and row[-1].startswith("'=1") for row in csv.reader(file))
+        assert any(
+            row[1:3] == ["more.fr, back-translated", "302"] and row[-1].startswith("'=1")
+            for row in csv.reader(file)
+        )
 
 
 def test_a_summary_holds_no_dropped_text(finished, tmp_path):
