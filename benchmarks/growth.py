@@ -1,7 +1,7 @@
 """Each stage before translation, as the corpus grows.
 
-Past its own size, Europarl is repeated with a number before each copy's sentences, so that
-cleaning keeps them.
+Past its own size, Europarl is repeated with a word before each copy's sentences, so that
+cleaning keeps them. A bare number would be set aside as the mark of a list item.
 """
 
 from itertools import count, islice
@@ -10,6 +10,7 @@ from benchmarks.processes import nmt
 from benchmarks.tables import print_header, print_row
 from benchmarks.workspace import EUROPARL, Text, Workspace
 from nmt.text.lines import read_lines, write_lines
+from pipeline.corpora.counts import COUNTS, read_counts
 from pipeline.stages import STEPS
 
 _TRAINING = {"model.embedding_size": 128, "model.hidden_size": 256, "train.max_steps": 20}
@@ -21,9 +22,12 @@ def measure(workspace: Workspace) -> None:
     corpus = "--langs", *EUROPARL.langs, "--corpus", workspace.corpora / EUROPARL.folder
     for pairs in map(workspace.scaled, (500_000, 5_000_000)):
         for raw, path in zip(workspace.raw(EUROPARL, "train"), text, strict=True):
-            lines = (f"{n}. {line}" if n else line for n in count() for line in read_lines(raw))
+            lines = (
+                f"Copy {n}: {line}" if n else line for n in count() for line in read_lines(raw)
+            )
             write_lines(path, islice(lines, pairs))
-        options = *corpus, "--train", *text, "--out", workspace.scratch / str(pairs)
+        out = workspace.scratch / str(pairs)
+        options = *corpus, "--train", *text, "--out", out
         print_header(f"{pairs:,} pairs", "seconds", "MB")
         for step in list(STEPS)[: list(STEPS).index("translate")]:
             if step == "backtranslate":
@@ -32,3 +36,4 @@ def measure(workspace: Workspace) -> None:
                 "run", workspace.empty_recipe, *options, "--until", step, settings=_TRAINING
             )
             print_row(step, finished.seconds, round(finished.megabytes))
+        print_row("Pairs after cleaning", read_counts(out / "clean" / COUNTS)["kept"])
